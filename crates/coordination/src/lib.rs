@@ -1,0 +1,1 @@
+//! Id blocks and a durable message log, on any backend.

@@ -1,0 +1,1 @@
+//! The storage interface on a local engine, on disk or in memory.

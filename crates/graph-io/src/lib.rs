@@ -1,0 +1,1 @@
+//! Wire and file formats for graphs.

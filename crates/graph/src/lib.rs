@@ -1,0 +1,1 @@
+//! A transactional property graph on any backend.

@@ -1,0 +1,1 @@
+//! The Gremlin Server protocol.

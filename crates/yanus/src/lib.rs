@@ -1,0 +1,1 @@
+//! A transactional Gremlin graph database.

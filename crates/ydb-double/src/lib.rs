@@ -1,0 +1,1 @@
+//! A strict stand-in for a YDB server, for tests only.
