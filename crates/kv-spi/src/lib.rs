@@ -5,12 +5,14 @@
 //! read-your-writes once for every backend.
 
 mod backend;
+mod backoff;
 mod error;
 mod read;
 mod transaction;
 mod write;
 
 pub use backend::{Access, Backend, CommitObserver, Features, Session, Store, Version};
+pub use backoff::Backoff;
 pub use error::{BoxError, KvError, Result};
 pub use read::{ByteRange, Cell, Continuation, Keys, Order, Page, PageLimit, Read, Slice, Tracking};
 pub use transaction::Transaction;
