@@ -1,0 +1,44 @@
+//! Failures that a test asks for: scripted ones for the next call of a kind, and seeded random ones.
+
+use std::time::Duration;
+
+use crate::{Call, Status};
+
+/// What goes wrong with one call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// Nothing does. Scripted ahead of another fault, it lets one call pass first.
+    Pass,
+    /// The call has no effect and gets this status. Its transaction dies, and with
+    /// `BadSession` or `SessionExpired` so does its session.
+    Refuse(Status),
+    /// The call takes effect and still gets this status, as with `Undetermined` on a commit that went through.
+    /// A query sends its rows first, and a transaction that it did not commit dies.
+    FailAfter(Status),
+    /// The call has no effect, and the client gets a transport error.
+    LoseRequest,
+    /// The call takes effect, and the client gets a transport error.
+    LoseReply,
+    /// The client gets a transport error at once, but the call is still on its way:
+    /// it runs at [`Double::release_held`](crate::Double::release_held), even if its session is gone by then.
+    LandLate,
+    /// As `LandLate`, but the client hears nothing until the release.
+    Hang,
+    /// The call runs this much later, even if the client has given up by then.
+    Delay(Duration),
+    /// A `BulkUpsert` stores half of its rows and gets this status. Any other call is refused with it.
+    HalfApply(Status),
+    /// The server restarts instead of running the call.
+    Restart,
+}
+
+/// Faults drawn from the double's seed.
+#[derive(Clone, Debug)]
+pub struct RandomFaults {
+    /// The kinds of call that can be hit.
+    pub calls: Vec<Call>,
+    /// The chance, from 0 to 1, that such a call is hit.
+    pub probability: f64,
+    /// One of these is picked each time.
+    pub faults: Vec<Fault>,
+}
