@@ -1,7 +1,13 @@
 //! Everything that Gremlin can hold: property values, query arguments and results.
 
+mod access;
+mod array;
+mod convert;
+mod display;
 mod element;
+mod geoshape;
 mod id;
+mod identity;
 mod token;
 
 use std::sync::Arc;
@@ -12,11 +18,18 @@ use chrono::{DateTime, FixedOffset, TimeDelta, Utc};
 use smol_str::SmolStr;
 use uuid::Uuid;
 
+pub use access::duration_parts;
+pub use array::Array;
+pub use convert::ConversionError;
 pub use element::{Edge, Path, Property, Vertex, VertexProperty};
+pub use geoshape::{GeoPart, GeoPoint, GeoSource, Geoshape};
 pub use id::Id;
 pub use token::*;
 
 use crate::{EdgeRef, VertexNumber, VertexPropertyRef};
+
+/// How deep collections may nest in a stored value.
+pub const MAX_NESTING: usize = 64;
 
 /// Keeps insertion order. Equality ignores it.
 pub type Map = indexmap::IndexMap<Value, Value, foldhash::fast::RandomState>;
@@ -51,6 +64,9 @@ pub enum Value {
     Duration(TimeDelta),
     /// A float array, such as an embedding.
     Vector(Arc<[f32]>),
+    /// Any other typed array.
+    Array(Arc<Array>),
+    Geoshape(Arc<Geoshape>),
     List(Arc<Vec<Value>>),
     Set(Arc<Set>),
     Map(Arc<Map>),
