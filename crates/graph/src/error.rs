@@ -1,0 +1,54 @@
+//! What can go wrong in a graph, sorted by what the caller does next.
+
+use yanus_coordination::CoordinationError;
+use yanus_graph_codec::layout::{ElementKind, FORMAT_VERSION};
+use yanus_graph_codec::{CodecError, Id};
+use yanus_kv_spi::KvError;
+
+pub type Result<T, E = GraphError> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum GraphError {
+    #[error(transparent)]
+    Storage(#[from] KvError),
+    #[error("the graph is stored in format {0}, and this release reads format {FORMAT_VERSION}; use a newer release")]
+    UnknownFormat(u64),
+    #[error("the graph is closed to queries while a bulk load is unfinished")]
+    Fenced,
+    #[error("{} with id already exists: {id}", match .kind { ElementKind::Vertex => "Vertex", ElementKind::Edge => "Edge" })]
+    DuplicateId { kind: ElementKind, id: Id },
+    #[error("the {} was dropped", .0.name())]
+    Dropped(ElementKind),
+    /// A name, id or value that the graph cannot hold.
+    #[error("{0}")]
+    Invalid(String),
+}
+
+impl GraphError {
+    /// Whether nothing was written and the whole transaction, run again, may succeed.
+    pub fn is_retryable(&self) -> bool {
+        matches!(self, Self::Storage(error) if error.is_retryable())
+    }
+
+    pub(crate) fn corrupt(what: impl Into<String>) -> Self {
+        KvError::Corrupt(what.into()).into()
+    }
+}
+
+impl From<CodecError> for GraphError {
+    fn from(error: CodecError) -> Self {
+        match error {
+            CodecError::Unstorable(reason) => Self::Invalid(reason),
+            CodecError::Corrupt(part) => Self::corrupt(format!("cannot decode {part}")),
+        }
+    }
+}
+
+impl From<CoordinationError> for GraphError {
+    fn from(error: CoordinationError) -> Self {
+        match error {
+            CoordinationError::Storage(error) => Self::Storage(error),
+            other => KvError::Permanent(other.into()).into(),
+        }
+    }
+}

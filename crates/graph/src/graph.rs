@@ -1,0 +1,124 @@
+//! An open graph: what its transactions share.
+
+use std::ops::Deref;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+use yanus_graph_codec::layout::Layout;
+use yanus_kv_spi::{self as kv, Access, Backend, Backoff, Features, Tracking};
+
+use crate::cache::Cache;
+use crate::clock::Clock;
+use crate::names::Names;
+use crate::numbers::Numbers;
+use crate::state::State;
+use crate::{GraphError, Result, Transaction, format};
+
+#[derive(Clone, Debug)]
+pub struct GraphOptions {
+    /// The most memory that decoded adjacency and properties may take between transactions.
+    pub cache_bytes: usize,
+}
+
+impl Default for GraphOptions {
+    fn default() -> Self {
+        Self { cache_bytes: 512 << 20 }
+    }
+}
+
+/// A handle to an open graph. Clones share it.
+#[derive(Clone)]
+pub struct Graph(Arc<Shared>);
+
+#[doc(hidden)]
+pub struct Shared {
+    pub(crate) backend: Arc<dyn Backend>,
+    pub(crate) features: Features,
+    pub(crate) layout: Layout,
+    pub(crate) names: Names,
+    pub(crate) vertex_numbers: Numbers,
+    pub(crate) edge_numbers: Numbers,
+    pub(crate) property_numbers: Numbers,
+    pub(crate) clock: Clock,
+    /// Present where the backend reports every write.
+    pub(crate) cache: Option<Arc<Cache>>,
+    pub(crate) fenced: AtomicBool,
+}
+
+impl Deref for Graph {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
+}
+
+impl Graph {
+    /// Opens the graph in `backend`, or makes an empty one. This reads names and state, but no elements.
+    pub async fn open(backend: Arc<dyn Backend>, options: GraphOptions) -> Result<Self> {
+        let layout = format::open(&*backend).await?;
+        let cache = Arc::new(Cache::new(layout, options.cache_bytes));
+        let graph = Self(Arc::new(Shared {
+            features: backend.features(),
+            layout,
+            names: Names::default(),
+            vertex_numbers: Numbers::new(&backend, "vertex"),
+            edge_numbers: Numbers::new(&backend, "edge"),
+            property_numbers: Numbers::new(&backend, "property"),
+            clock: Clock::default(),
+            cache: backend.observe(cache.clone()).then_some(cache),
+            fenced: State::load(&*backend).await?.fence.is_some().into(),
+            backend,
+        }));
+        let mut txn = kv::Transaction::begin(&*graph.backend, Access::ReadOnly).await?;
+        graph.names.refresh(&mut txn, Tracking::Untracked).await?;
+        drop(txn);
+        Ok(graph)
+    }
+
+    /// Begins a transaction that reads one snapshot and never conflicts.
+    pub async fn read(&self) -> Result<Transaction> {
+        self.begin(Access::ReadOnly).await
+    }
+
+    /// Begins a transaction that may write.
+    pub async fn write(&self) -> Result<Transaction> {
+        self.begin(Access::ReadWrite).await
+    }
+
+    /// The bytes that the cache of decoded data holds now.
+    pub fn cached_bytes(&self) -> usize {
+        self.cache.as_ref().map_or(0, |cache| cache.bytes())
+    }
+
+    /// Finishes the commits under way and releases the storage, for every clone.
+    pub async fn close(&self) -> Result<()> {
+        Ok(self.backend.close().await?)
+    }
+
+    async fn begin(&self, access: Access) -> Result<Transaction> {
+        // Asked on both sides of the snapshot, so that it cannot fall inside a load that starts or ends meanwhile.
+        self.refuse_if_fenced()?;
+        let txn = kv::Transaction::begin(&*self.backend, access).await?;
+        self.refuse_if_fenced()?;
+        Ok(Transaction::new(self.clone(), txn, access))
+    }
+
+    fn refuse_if_fenced(&self) -> Result<()> {
+        if !self.features.remote && self.fenced.load(SeqCst) { Err(GraphError::Fenced) } else { Ok(()) }
+    }
+}
+
+/// Runs a short serializable transaction of the graph's own, again if it conflicts. `attempt` commits it.
+pub(crate) async fn bookkeep<T, F>(backend: &dyn Backend, attempt: impl Fn(kv::Transaction) -> F) -> Result<T>
+where
+    F: Future<Output = Result<T>>,
+{
+    let mut backoff = Backoff::new();
+    loop {
+        match attempt(kv::Transaction::begin(backend, Access::Serializable).await?).await {
+            Err(error) if error.is_retryable() && backoff.wait().await => {}
+            outcome => return outcome,
+        }
+    }
+}
