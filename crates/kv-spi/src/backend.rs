@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use crate::{Commit, Page, Read, Result, Slice, Write};
+use crate::{Commit, KvError, Page, Read, Result, Slice, Write};
 
 /// A named store. The set is closed so that a backend can create its tables, and fix its query texts, up front.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -66,6 +66,25 @@ pub struct Features {
     /// The longest key and column together, in bytes.
     pub max_key_bytes: usize,
     pub max_value_bytes: usize,
+}
+
+impl Features {
+    /// Refuses a write with an empty key, or past the size limits.
+    pub fn check(&self, write: &Write) -> Result<()> {
+        let store = write.address.store.name();
+        let key_bytes = write.address.key.len() + write.address.column.len();
+        let value_bytes = write.value.as_ref().map_or(0, |value| value.len());
+        let fault = if write.address.key.is_empty() {
+            format!("a key in {store} is empty")
+        } else if key_bytes > self.max_key_bytes {
+            format!("a key and column in {store} take {key_bytes} bytes; the limit is {}", self.max_key_bytes)
+        } else if value_bytes > self.max_value_bytes {
+            format!("a value in {store} takes {value_bytes} bytes; the limit is {}", self.max_value_bytes)
+        } else {
+            return Ok(());
+        };
+        Err(KvError::Invalid(fault))
+    }
 }
 
 #[async_trait]

@@ -1,8 +1,10 @@
 //! What a read asks for and what it returns.
 
+use std::cmp::Ordering;
+
 use bytes::Bytes;
 
-use crate::Store;
+use crate::{CellAddress, Store};
 
 /// Several slices, answered in one call.
 ///
@@ -37,6 +39,25 @@ pub struct Slice {
 impl Slice {
     pub fn new(store: Store, keys: Keys, columns: ByteRange) -> Self {
         Self { store, keys, columns, order: Order::Ascending, per_key_limit: None }
+    }
+
+    /// The slice of one cell.
+    pub fn cell(address: &CellAddress) -> Self {
+        Self::new(address.store, Keys::one(address.key.clone()), ByteRange::exactly(address.column.clone()))
+    }
+
+    /// The same columns, order and limit, of other keys.
+    pub fn with_keys(&self, keys: Keys) -> Self {
+        Self { keys, columns: self.columns.clone(), ..*self }
+    }
+
+    /// Whether no cell can match, whatever is stored.
+    pub fn is_empty(&self) -> bool {
+        let no_keys = match &self.keys {
+            Keys::List(keys) => keys.is_empty(),
+            Keys::Range(keys) => keys.is_empty(),
+        };
+        no_keys || self.columns.is_empty() || self.per_key_limit == Some(0)
     }
 }
 
@@ -96,12 +117,37 @@ impl ByteRange {
         Self { start: successor(bytes), end: self.end.clone() }
     }
 
+    /// The part that a walk in `order` has yet to see once it has passed `bytes`, which lies within this range.
+    pub fn beyond(&self, bytes: &Bytes, order: Order) -> Self {
+        match order {
+            Order::Ascending => self.after(bytes),
+            Order::Descending => Self::between(self.start.clone(), bytes.clone()),
+        }
+    }
+
+    /// The part that such a walk has seen, `bytes` included.
+    pub fn through(&self, bytes: &Bytes, order: Order) -> Self {
+        match order {
+            Order::Ascending => Self::between(self.start.clone(), successor(bytes)),
+            Order::Descending => Self { start: bytes.clone(), end: self.end.clone() },
+        }
+    }
+
     pub fn contains(&self, bytes: &[u8]) -> bool {
         self.start.as_ref() <= bytes && self.end.as_ref().is_none_or(|end| bytes < end.as_ref())
     }
+
+    pub fn is_empty(&self) -> bool {
+        self.end.as_ref().is_some_and(|end| *end <= self.start)
+    }
+
+    /// Whether `start` is all that this range holds.
+    pub fn is_exact(&self) -> bool {
+        self.end.as_ref().is_some_and(|end| end.split_last() == Some((&0, &self.start)))
+    }
 }
 
-fn successor(bytes: &[u8]) -> Bytes {
+pub(crate) fn successor(bytes: &[u8]) -> Bytes {
     [bytes, &[0]].concat().into()
 }
 
@@ -109,6 +155,31 @@ fn successor(bytes: &[u8]) -> Bytes {
 pub enum Order {
     Ascending,
     Descending,
+}
+
+impl Order {
+    /// How two items compare in a walk in this order.
+    pub fn compare<T: Ord + ?Sized>(self, left: &T, right: &T) -> Ordering {
+        match self {
+            Self::Ascending => left.cmp(right),
+            Self::Descending => right.cmp(left),
+        }
+    }
+
+    /// Walks ascending items in this order.
+    pub fn walk<I: DoubleEndedIterator>(self, mut items: I) -> impl Iterator<Item = I::Item> + use<I> {
+        std::iter::from_fn(move || match self {
+            Self::Ascending => items.next(),
+            Self::Descending => items.next_back(),
+        })
+    }
+
+    pub fn reverse(self) -> Self {
+        match self {
+            Self::Ascending => Self::Descending,
+            Self::Descending => Self::Ascending,
+        }
+    }
 }
 
 /// Bounds one page over all its slices. A page may stop sooner, and may pass `bytes` by one cell.
@@ -149,6 +220,13 @@ pub struct Cell {
     pub key: Bytes,
     pub column: Bytes,
     pub value: Bytes,
+}
+
+impl Cell {
+    /// What this cell counts towards [`PageLimit::bytes`].
+    pub fn size(&self) -> usize {
+        self.key.len() + self.column.len() + self.value.len()
+    }
 }
 
 /// The last cell that a page passed. The next page starts right after it.
