@@ -3,6 +3,7 @@
 pub mod compare;
 mod error;
 mod handle;
+pub mod index_key;
 pub mod layout;
 pub mod number;
 mod value;

@@ -4,6 +4,7 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::mem::discriminant;
+use std::sync::LazyLock;
 
 use super::{Edge, Path, Property, Value, Vertex, VertexProperty};
 
@@ -114,8 +115,8 @@ fn bits(number: impl Into<f64>) -> u64 {
 }
 
 fn hash_unordered(items: impl Iterator<Item = impl Hash>) -> u64 {
-    let hasher = foldhash::quality::FixedState::default();
-    items.fold(0, |sum, item| sum.wrapping_add(hasher.hash_one(item)))
+    static HASHER: LazyLock<foldhash::quality::RandomState> = LazyLock::new(Default::default);
+    items.fold(0, |sum, item| sum.wrapping_add(HASHER.hash_one(item)))
 }
 
 macro_rules! identified_by {
