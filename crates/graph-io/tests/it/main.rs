@@ -1,0 +1,5 @@
+//! Tests of the formats through their public functions.
+
+mod graphbinary;
+mod json;
+mod samples;
