@@ -1,0 +1,55 @@
+//! Turns settings into an open graph.
+
+use std::sync::Arc;
+
+#[cfg(feature = "embedded")]
+use yanus_embedded_backend::{EmbeddedBackend, EmbeddedOptions};
+use yanus_graph::{Graph, GraphOptions};
+use yanus_kv_spi::Backend;
+
+use super::source::Origin;
+use super::{BackendKind, Settings, SettingsError};
+use crate::Error;
+
+impl Settings {
+    pub(crate) async fn open(&self) -> Result<Graph, Error> {
+        let mut options = GraphOptions::default();
+        options.cache_bytes = self.cache_bytes.unwrap_or(options.cache_bytes);
+        Ok(Graph::open(self.open_backend().await?, options).await?)
+    }
+
+    pub(crate) fn query_options(&self) -> yanus_gremlin::Options {
+        let mut options = yanus_gremlin::Options::default();
+        options.batch_size = if self.unbatched { 1 } else { self.batch_size.unwrap_or(options.batch_size) };
+        options
+    }
+
+    async fn open_backend(&self) -> Result<Arc<dyn Backend>, Error> {
+        let Some(kind) = self.backend else {
+            return Err(self.refuse("storage.backend", "must be set, to embedded, inmemory or ydb").into());
+        };
+        match kind {
+            #[cfg(feature = "embedded")]
+            BackendKind::Embedded => {
+                let named = || Some(self.root.as_ref()?.join(self.graph_name.as_ref()?));
+                let unset = || self.refuse("storage.backend", "is embedded, which needs storage.directory");
+                let directory = self.directory.clone().or_else(named).ok_or_else(unset)?;
+                Ok(EmbeddedBackend::open(directory, EmbeddedOptions::default()).await?)
+            }
+            #[cfg(feature = "embedded")]
+            BackendKind::InMemory => Ok(EmbeddedBackend::in_memory().await?),
+            #[cfg(feature = "ydb")]
+            BackendKind::Ydb => Ok(yanus_ydb_backend::YdbBackend::open(self.ydb_options()?).await?),
+            #[cfg(not(all(feature = "embedded", feature = "ydb")))]
+            _ => {
+                let feature = if kind == BackendKind::Ydb { "ydb" } else { "embedded" };
+                Err(self.refuse("storage.backend", &format!("needs a build with the Cargo feature {feature}")).into())
+            }
+        }
+    }
+
+    /// An error about a key that is found only once all keys are known.
+    pub(super) fn refuse(&self, key: &str, problem: &str) -> SettingsError {
+        self.origins.get(key).unwrap_or(&Origin::Call).refuses(format_args!("{key} {problem}"))
+    }
+}
