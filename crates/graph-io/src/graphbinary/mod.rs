@@ -25,7 +25,7 @@ pub const MAX_READ_NESTING: usize = yanus_gremlin_lang::MAX_NESTING + 4;
 /// How deep a result may nest.
 pub const MAX_WRITE_NESTING: usize = 256;
 /// How many bytes the repeats of bulk sets may add to one message.
-pub const MAX_EXPANSION: usize = 16 << 20;
+pub const MAX_EXPANSION: usize = 1 << 20;
 /// How long one message may grow.
 pub const MAX_WRITE_BYTES: usize = 1 << 30;
 
