@@ -3,6 +3,9 @@
 //! Each store is one table, `(key, col) -> value`. A session plans its queries on the caller's task and hands them
 //! to actors on private threads, which make every call to the YDB SDK.
 
+// The futures of the YDB SDK nest deeply.
+#![recursion_limit = "256"]
+
 mod actors;
 mod auth;
 mod backend;

@@ -67,7 +67,7 @@ impl Table {
 
     fn matches(self, found: &TableDescription) -> bool {
         let is_ours = |column: &ydb::ColumnDescription| {
-            let is_bytes = |value: &Value| matches!(value, Value::Bytes(_)) || *value == None::<ydb::Bytes>.into();
+            let is_bytes = |value: &Value| matches!(value.clone().to_option(), Some(Value::Bytes(_)));
             match column.name.as_str() {
                 "key" | "col" | "value" => column.type_value.as_ref().is_ok_and(is_bytes),
                 name => name == "expire_at" && self == Self::Markers,
