@@ -73,3 +73,46 @@ impl Counts {
         Call::QUERIES.iter().map(|&call| self.of(call)).sum()
     }
 }
+
+/// Keeps the counts, and follows queries in flight to tell sequential ones from concurrent ones.
+#[derive(Default)]
+pub(crate) struct Meter {
+    pub counts: Counts,
+    /// The longest chain of queries that have been answered.
+    answered_chain: u64,
+    in_flight: u64,
+    resets: u64,
+}
+
+/// A query's place in its chain.
+pub(crate) struct Link {
+    chain: u64,
+    resets: u64,
+}
+
+impl Meter {
+    pub fn reset(&mut self) {
+        *self = Self { in_flight: self.in_flight, resets: self.resets + 1, ..Self::default() };
+    }
+
+    pub fn received(&mut self, bytes: usize) {
+        self.counts.bytes_received += bytes as u64;
+        self.counts.largest_request_bytes = self.counts.largest_request_bytes.max(bytes as u64);
+    }
+
+    pub fn query_arrived(&mut self, text: &str) -> Link {
+        let chain = self.answered_chain + 1;
+        self.in_flight += 1;
+        *self.counts.texts.entry(text.to_owned()).or_default() += 1;
+        self.counts.sequential_queries = chain;
+        self.counts.peak_concurrent_queries = self.counts.peak_concurrent_queries.max(self.in_flight);
+        Link { chain, resets: self.resets }
+    }
+
+    pub fn query_answered(&mut self, link: &Link) {
+        self.in_flight -= 1;
+        if link.resets == self.resets {
+            self.answered_chain = self.answered_chain.max(link.chain);
+        }
+    }
+}

@@ -1,5 +1,6 @@
 //! Failures that a test asks for: scripted ones for the next call of a kind, and seeded random ones.
 
+use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use crate::{Call, Status};
@@ -41,4 +42,36 @@ pub struct RandomFaults {
     pub probability: f64,
     /// One of these is picked each time.
     pub faults: Vec<Fault>,
+}
+
+/// The faults that are still to come.
+pub(crate) struct Plan {
+    scripted: BTreeMap<Call, VecDeque<Fault>>,
+    pub random: Option<RandomFaults>,
+    dice: fastrand::Rng,
+}
+
+impl Plan {
+    pub fn new(seed: u64) -> Self {
+        Self { scripted: BTreeMap::new(), random: None, dice: fastrand::Rng::with_seed(seed) }
+    }
+
+    pub fn script(&mut self, call: Call, fault: Fault) {
+        self.scripted.entry(call).or_default().push_back(fault);
+    }
+
+    pub fn clear(&mut self) -> usize {
+        self.random = None;
+        std::mem::take(&mut self.scripted).values().map(VecDeque::len).sum()
+    }
+
+    /// The fate of a call that has just arrived.
+    pub fn draw(&mut self, call: Call) -> Fault {
+        let scripted = self.scripted.get_mut(&call).and_then(VecDeque::pop_front);
+        let fault = scripted.or_else(|| {
+            let random = self.random.as_ref().filter(|r| r.calls.contains(&call) && self.dice.f64() < r.probability)?;
+            self.dice.choice(&random.faults).copied()
+        });
+        fault.unwrap_or(Fault::Pass)
+    }
 }

@@ -5,9 +5,16 @@
 
 mod counts;
 mod double;
+mod engine;
+mod failure;
 mod faults;
 mod info;
+mod limits;
 mod options;
+mod server;
+mod store;
+mod value;
+mod yql;
 
 pub use counts::{Call, Counts};
 pub use double::Double;
