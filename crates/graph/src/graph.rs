@@ -73,6 +73,7 @@ impl Graph {
         let mut txn = kv::Transaction::begin(&*graph.backend, Access::ReadOnly).await?;
         graph.names.refresh(&mut txn, Tracking::Untracked).await?;
         drop(txn);
+        crate::bulk::recover(&graph).await?;
         Ok(graph)
     }
 
