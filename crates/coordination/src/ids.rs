@@ -11,6 +11,7 @@ use tokio::sync::Mutex;
 use yanus_kv_spi::{Access, Backend, Backoff, CellAddress, KvError, Store, Transaction};
 
 use crate::error::{CoordinationError, Result};
+use crate::number;
 
 const FIRST_ID: u64 = 1;
 
@@ -57,11 +58,11 @@ impl IdAuthority {
     async fn try_advance(&self, address: &CellAddress, step: impl Fn(u64) -> u64) -> Result<u64, KvError> {
         let mut transaction = Transaction::begin(&*self.backend, Access::Serializable).await?;
         let stored = transaction.get(address).await?;
-        let next = stored.as_deref().map_or(Ok(FIRST_ID), crate::number::decode)?;
+        let next = stored.as_deref().map_or(Ok(FIRST_ID), number::decode)?;
         let moved = step(next);
         if moved != next {
             transaction.expect(address.clone(), stored);
-            transaction.put(address.clone(), crate::number::encode(moved))?;
+            transaction.put(address.clone(), number::encode(moved))?;
             transaction.commit().await?;
         }
         Ok(next)
