@@ -1,1 +1,3 @@
 //! Conformance suites for Yanus backends.
+
+pub mod store;

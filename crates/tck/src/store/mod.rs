@@ -1,0 +1,49 @@
+//! The store-level suites, written once and run on any backend.
+//!
+//! Implement [`BackendFactory`], call [`run`], and print the [`table`]. Each case gets storage of its own.
+
+mod embedded;
+mod factory;
+mod fixture;
+mod model;
+mod report;
+mod suites;
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+pub use embedded::{InMemory, OnDisk};
+pub use factory::{BackendFactory, Storage};
+pub use report::{CaseResult, Outcome, Report, table};
+
+use self::fixture::{Fixture, Skip};
+use self::suites::{Case, Suite};
+
+/// Only there to end a case that hangs.
+const CASE_DEADLINE: Duration = Duration::from_secs(300);
+
+/// Runs the cases whose `suite: case` name contains `filter`, one after another.
+pub async fn run(factory: &dyn BackendFactory, filter: &str) -> Report {
+    let mut results = Vec::new();
+    for suite in suites::all(&factory.modes()) {
+        for case in suite.cases.iter().filter(|case| format!("{}: {}", suite.name, case.name).contains(filter)) {
+            let outcome = match run_case(factory, &suite, case).await {
+                Ok(()) => Outcome::Passed,
+                Err(error) if error.is::<Skip>() => Outcome::Skipped(error.to_string()),
+                Err(error) => Outcome::Failed(format!("{error:#}")),
+            };
+            results.push(CaseResult { suite: suite.name.clone(), case: case.name.to_owned(), outcome });
+        }
+    }
+    Report { backend: factory.name(), cases: results }
+}
+
+async fn run_case(factory: &dyn BackendFactory, suite: &Suite, case: &Case) -> Result<()> {
+    let fixture = Fixture::open(factory.create().await?, suite.setting).await.context("opening")?;
+    // In a task of its own, a failed assertion fails only this case.
+    let mut task = tokio::spawn((case.run)(fixture.clone()));
+    let ended = tokio::time::timeout(CASE_DEADLINE, &mut task).await;
+    task.abort();
+    let cleared = fixture.clear().await.context("clearing up");
+    cleared.and(ended.context("the case hangs")??)
+}
