@@ -17,6 +17,13 @@ pub enum Id {
 }
 
 impl Id {
+    /// The integer or UUID that a string id spells in its usual form.
+    pub fn spelled(&self) -> Option<Self> {
+        let Self::String(text) = self else { return None };
+        let other = text.parse().map(Self::Long).or_else(|_| text.parse().map(Self::Uuid)).ok()?;
+        other.to_string().eq_ignore_ascii_case(text).then_some(other)
+    }
+
     /// From an integer of any width that fits a long, a string or a UUID.
     #[inline]
     pub fn from_value(value: &Value) -> Option<Self> {

@@ -108,8 +108,12 @@ impl Transaction {
         let mut wanted: Vec<(Bytes, usize)> = keys.into_iter().zip(missed).collect();
         wanted.sort_unstable();
         let keys = Keys::list(wanted.iter().map(|(key, _)| key.clone()));
-        let cells =
-            self.read_slice(Slice { per_key_limit: source.cell_limit(), ..source.slice(keys) }, tracking).await?;
+        let slice = Slice { per_key_limit: source.cell_limit(), ..source.slice(keys) };
+        if self.writable {
+            // Writers go one element at a time and ask for the same things again, which a prefetch remembers.
+            self.read_ahead(|_| vec![slice.clone()]).await?;
+        }
+        let cells = self.read_slice(slice, tracking).await?;
 
         let (mut cells, mut whole) = (cells.as_slice(), Vec::new());
         for repeats in wanted.chunk_by(|a, b| a.0 == b.0) {

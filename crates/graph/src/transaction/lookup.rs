@@ -28,7 +28,7 @@ impl Transaction {
 
     async fn find_spelled(&mut self, kind: ElementKind, ids: &[Id]) -> Result<Vec<Option<u64>>> {
         let (places, others): (Vec<usize>, Vec<Id>) =
-            ids.iter().enumerate().filter_map(|(index, id)| Some((index, spelled(id)?))).unzip();
+            ids.iter().enumerate().filter_map(|(index, id)| Some((index, id.spelled()?))).unzip();
         if others.is_empty() {
             return self.find(kind, ids, Tracking::Tracked).await;
         }
@@ -95,11 +95,4 @@ impl Transaction {
 
 pub(super) fn is_too_long(id: &Id) -> bool {
     matches!(id, Id::String(text) if text.len() > MAX_ID_BYTES)
-}
-
-/// The integer or UUID that a string id spells in its usual form.
-fn spelled(id: &Id) -> Option<Id> {
-    let Id::String(text) = id else { return None };
-    let other = text.parse().map(Id::Long).or_else(|_| text.parse().map(Id::Uuid)).ok()?;
-    other.to_string().eq_ignore_ascii_case(text).then_some(other)
 }

@@ -1,0 +1,212 @@
+//! `order()`, over all traversers or within one collection.
+
+use std::cmp::Ordering;
+
+use yanus_graph::Detail;
+use yanus_graph_codec::{Order, Token, compare};
+use yanus_gremlin_lang::Arg;
+
+use super::collections::items;
+use super::prelude::*;
+use crate::exec::replace_values;
+
+/// With a limit, traversers past it are thrown out whenever this many more have gathered.
+const TOP_K_SLACK: usize = 4096;
+
+#[derive(Default)]
+struct Criteria(Vec<(By, Order)>);
+
+/// A traverser and its sort keys.
+type Keyed = (smallvec::SmallVec<[Value; 1]>, Traverser);
+
+impl Criteria {
+    fn add(&mut self, call: Call<'_>, compiler: &mut Compiler) -> Result<()> {
+        let (order, args) = match call.args {
+            [args @ .., Arg::Value(Value::Token(Token::Order(order)))] => (*order, args),
+            args => (Order::Asc, args),
+        };
+        self.0.push((By::modulator(Call { args, ..call }, compiler)?, order));
+        Ok(())
+    }
+
+    fn all(&self) -> &[(By, Order)] {
+        static BY_ITSELF: [(By, Order); 1] = [(By::Identity, Order::Asc)];
+        if self.0.is_empty() { &BY_ITSELF } else { &self.0 }
+    }
+
+    fn plans(&mut self) -> Vec<&mut Plan> {
+        By::plans(self.0.iter_mut().map(|(by, _)| by))
+    }
+
+    fn shuffles(&self) -> bool {
+        self.0.last().is_some_and(|(_, order)| *order == Order::Shuffle)
+    }
+
+    /// Takes the rows and adds their keys, leaving out those that lack one. An error leaves the rows as they were.
+    async fn keyed(&self, run: &mut Run<'_>, scope: &Scope, rows: &mut Batch) -> Result<Vec<Keyed>> {
+        let mut columns = Vec::with_capacity(self.all().len());
+        for (by, _) in self.all() {
+            let (present, mut keys): (Vec<bool>, Vec<Value>) = by
+                .evaluate(run, scope, rows)
+                .await?
+                .into_iter()
+                .map(|key| (key.is_some(), key.unwrap_or_default()))
+                .unzip();
+            // Elements order by id, which a handle does not show.
+            run.txn.detach(&mut keys, Detail::IdAndLabel).await?;
+            columns.push(present.into_iter().zip(keys));
+        }
+        let with_keys = |row| {
+            let mut complete = true;
+            let keys = columns
+                .iter_mut()
+                .filter_map(Iterator::next)
+                .map(|(present, key)| (complete &= present, key).1)
+                .collect();
+            complete.then_some((keys, row))
+        };
+        Ok(std::mem::take(rows).into_iter().filter_map(with_keys).collect())
+    }
+
+    /// Sorts within each parent. Ties keep their order.
+    fn sort(&self, rows: &mut [Keyed]) {
+        if self.shuffles() {
+            fastrand::shuffle(rows);
+            rows.sort_by_key(|(_, row)| row.parent);
+        } else {
+            rows.sort_by(|a, b| a.1.parent.cmp(&b.1.parent).then_with(|| self.compare(&a.0, &b.0)));
+        }
+    }
+
+    fn compare(&self, a: &[Value], b: &[Value]) -> Ordering {
+        let by_key = self.all().iter().zip(a.iter().zip(b)).map(|((_, order), (a, b))| match order {
+            Order::Asc => compare::order(a, b),
+            Order::Desc => compare::order(b, a),
+            Order::Shuffle => Ordering::Equal,
+        });
+        by_key.into_iter().find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Sort {
+    criteria: Criteria,
+    /// A limit follows, so no parent needs more than this many.
+    pub(crate) keep: Option<u64>,
+}
+
+impl Step for Sort {
+    fn traits(&self) -> Traits {
+        Traits::KEEPS_VALUE | Traits::BARRIER
+    }
+
+    fn start<'p>(&'p self, run: &Run<'_>, _: &Scope) -> Runner<'p> {
+        Runner::operator(Sorting { sort: self, rows: Vec::new(), kept: 0, held: run.budget.hold() })
+    }
+
+    fn children(&mut self) -> Vec<&mut Plan> {
+        self.criteria.plans()
+    }
+
+    fn modulate(&mut self, call: Call<'_>, compiler: &mut Compiler) -> Result<()> {
+        self.criteria.add(call, compiler)
+    }
+}
+
+struct Sorting<'p> {
+    sort: &'p Sort,
+    rows: Vec<Keyed>,
+    /// How many rows were left, in order, when the rest were last thrown out.
+    kept: usize,
+    held: Held,
+}
+
+impl Sorting<'_> {
+    fn throw_out(&mut self, keep: usize) {
+        self.sort.criteria.sort(&mut self.rows);
+        let (mut parent, mut count) = (0, 0);
+        self.rows.retain(|(_, row)| {
+            count = if std::mem::replace(&mut parent, row.parent) == row.parent { count + 1 } else { 1 };
+            count <= keep
+        });
+        self.kept = self.rows.len();
+    }
+
+    fn hold(&mut self, from: usize) -> Result<()> {
+        self.held.add((self.rows.len() - from) * size_of::<Keyed>())?;
+        self.held.add_values(self.rows[from..].iter().flat_map(|(keys, row)| keys.iter().chain([&row.value])))
+    }
+}
+
+#[async_trait]
+impl Operator for Sorting<'_> {
+    async fn handle(&mut self, run: &mut Run<'_>, flow: &mut Flow<'_>, event: Event<'_>) -> Result<Batch> {
+        let criteria = &self.sort.criteria;
+        let Event::Input(batch) = event else {
+            criteria.sort(&mut self.rows);
+            return Ok(std::mem::take(&mut self.rows).into_iter().map(|(_, row)| row).collect());
+        };
+        let mut keyed = criteria.keyed(run, flow.scope, batch).await?;
+        let keep = self.sort.keep.filter(|_| !criteria.shuffles()).map(|keep| keep as usize);
+        if flow.scope.parents == 1 && self.kept > 0 && Some(self.kept) == keep {
+            let worst = &self.rows[self.kept - 1].0;
+            keyed.retain(|(keys, _)| criteria.compare(keys, worst).is_lt());
+        }
+        let mut counted = self.rows.len();
+        self.rows.append(&mut keyed);
+        if let Some(keep) = keep.filter(|_| self.rows.len() >= 2 * self.kept + TOP_K_SLACK) {
+            self.throw_out(keep);
+            self.held.release();
+            counted = 0;
+        }
+        self.hold(counted).map(|()| Batch::new())
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct SortLocal(Criteria);
+
+impl Step for SortLocal {
+    transform!(Traits::PER_TRAVERSER);
+
+    fn children(&mut self) -> Vec<&mut Plan> {
+        self.0.plans()
+    }
+
+    fn modulate(&mut self, call: Call<'_>, compiler: &mut Compiler) -> Result<()> {
+        self.0.add(call, compiler)
+    }
+}
+
+#[async_trait]
+impl Transform for SortLocal {
+    async fn apply(&self, run: &mut Run<'_>, scope: &Scope, batch: &mut Batch) -> Result<()> {
+        let sortable = |value: &Value| {
+            matches!(value, Value::List(_) | Value::Set(_) | Value::Map(_) | Value::Vector(_) | Value::Array(_))
+        };
+        let mut members = Batch::new();
+        for (index, row) in batch.iter().enumerate().filter(|(_, row)| sortable(&row.value)) {
+            members.extend(items(&row.value).iter().map(|item| Traverser::fresh(item.clone(), index, run.paths)));
+            run.budget.allows(members.len() * size_of::<Keyed>())?;
+        }
+        let mut keyed = self.0.keyed(run, scope, &mut members).await?;
+        self.0.sort(&mut keyed);
+        let mut sorted = keyed.into_iter().map(|(_, member)| member).peekable();
+        let rebuild =
+            |(index, row): (usize, &Traverser)| {
+                let own = std::iter::from_fn(|| {
+                    sorted.next_if(|member| member.parent as usize == index).map(|member| member.value)
+                });
+                Some(match &row.value {
+                    Value::Map(_) => Value::map(own.filter_map(|entry| {
+                        if let Value::Entry(entry) = entry { Some((*entry).clone()) } else { None }
+                    })),
+                    value if sortable(value) => Value::list(own),
+                    other => other.clone(),
+                })
+            };
+        let values: Vec<_> = batch.iter().enumerate().map(rebuild).collect();
+        replace_values(batch, values, run.paths);
+        Ok(())
+    }
+}
