@@ -1,1 +1,36 @@
 //! A transactional Gremlin graph database.
+//!
+//! Open a [`Graph`], then run Gremlin as text or through the builder [`g`], alone or in a [`Graph::transaction`].
+//!
+//! ```
+//! # #[tokio::main] async fn main() -> yanus::Result<()> {
+//! let graph = yanus::Graph::in_memory().await?;
+//! graph.query("g.addV('planet').property('name', 'Mars')").await?;
+//! assert_eq!(graph.list::<String>("g.V().values('name')").await?, ["Mars"]);
+//! # Ok(()) }
+//! ```
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+mod error;
+mod graph;
+mod load;
+mod query;
+mod settings;
+mod transaction;
+
+pub use error::{Error, Result};
+pub use graph::Graph;
+pub use load::{LoadError, LoadOptions, Loaded, Phase, Progress};
+pub use query::{FromValue, Gremlin, IntoQuery};
+pub use settings::{Settings, SettingsError};
+pub use transaction::Transaction;
+pub use yanus_graph::GraphError;
+pub use yanus_graph_codec::{
+    Array, Cardinality, Column, ConversionError, Direction, Edge, GType, GeoPoint, Geoshape, Id, Map, Operator, Order,
+    Path, Pick, Pop, Property, Scope, Set, T, Token, Value, Vertex, VertexProperty,
+};
+pub use yanus_gremlin::{GremlinError, Options, Results, Rewrites};
+pub use yanus_gremlin_lang::{__, Bytecode, SyntaxError, Traversal, g, p};
+pub use yanus_kv_spi::KvError;

@@ -54,3 +54,26 @@ pub struct Path {
     /// One list for each object.
     pub labels: Vec<Vec<SmolStr>>,
 }
+
+impl Vertex {
+    /// The value of a key, or the first if it has several.
+    pub fn value(&self, key: &str) -> Option<&Value> {
+        self.properties.iter().find(|property| property.key == key).map(|property| &property.value)
+    }
+
+    /// As [`Self::value`], as a Rust type. A missing key counts as null.
+    pub fn get<T: TryFrom<Value>>(&self, key: &str) -> Result<T, T::Error> {
+        self.value(key).cloned().unwrap_or_default().try_into()
+    }
+}
+
+impl Edge {
+    pub fn value(&self, key: &str) -> Option<&Value> {
+        self.properties.iter().find(|(own, _)| own == key).map(|(_, value)| value)
+    }
+
+    /// As [`Self::value`], as a Rust type. A missing key counts as null.
+    pub fn get<T: TryFrom<Value>>(&self, key: &str) -> Result<T, T::Error> {
+        self.value(key).cloned().unwrap_or_default().try_into()
+    }
+}

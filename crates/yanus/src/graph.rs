@@ -1,0 +1,102 @@
+//! An open graph.
+
+use yanus_graph::Backoff;
+use yanus_graph_codec::Value;
+use yanus_gremlin::{Options, Results};
+
+use crate::query::{all, first};
+use crate::{FromValue, IntoQuery, Result, Settings, Transaction};
+
+/// A handle to an open graph. Clones share it, and may be used from any task.
+///
+/// Each query here is a transaction of its own. One that writes has committed when it returns, and is run again if it
+/// conflicts.
+#[derive(Clone)]
+pub struct Graph {
+    pub(crate) inner: yanus_graph::Graph,
+    pub(crate) options: Options,
+}
+
+impl Graph {
+    /// Opens the graph in a directory, or makes an empty one there. One process can hold a directory at a time.
+    #[cfg(feature = "embedded")]
+    pub async fn open(directory: impl AsRef<std::path::Path>) -> Result<Self> {
+        Self::open_with(&Settings::embedded(directory)).await
+    }
+
+    /// Makes an empty graph that is gone when it is dropped.
+    #[cfg(feature = "embedded")]
+    pub async fn in_memory() -> Result<Self> {
+        Self::open_with(&Settings::in_memory()).await
+    }
+
+    pub async fn open_with(settings: &Settings) -> Result<Self> {
+        Ok(Self { inner: settings.open().await?, options: settings.query_options() })
+    }
+
+    /// The limits under which this handle's queries run.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// A handle to the same graph whose queries run under other limits.
+    pub fn with_options(&self, options: Options) -> Self {
+        Self { inner: self.inner.clone(), options }
+    }
+
+    /// Runs a traversal and returns all its results.
+    pub async fn query(&self, query: impl IntoQuery) -> Result<Vec<Value>> {
+        Ok(self.stream(query).await?.to_vec().await?)
+    }
+
+    /// Runs a traversal and returns all its results as one Rust type.
+    pub async fn list<T: FromValue>(&self, query: impl IntoQuery) -> Result<Vec<T>> {
+        all(self.stream(query).await?).await
+    }
+
+    /// Runs a traversal and returns its first result, if it has one.
+    pub async fn first<T: FromValue>(&self, query: impl IntoQuery) -> Result<Option<T>> {
+        first(self.stream(query).await?).await
+    }
+
+    /// Starts a traversal whose results are computed as they are read.
+    pub async fn stream(&self, query: impl IntoQuery) -> Result<Results> {
+        Ok(yanus_gremlin::submit(&self.inner, &*query.bytecode()?, &self.options).await?)
+    }
+
+    /// Runs `work` in a serializable transaction and commits it. An error rolls it back.
+    ///
+    /// After a conflict `work` runs again from the start, so it should do nothing outside the graph that must not
+    /// happen twice.
+    pub async fn transaction<T>(&self, work: impl AsyncFnOnce(&mut Transaction) -> Result<T> + Clone) -> Result<T> {
+        let mut backoff = Backoff::new();
+        loop {
+            match self.attempt(work.clone()).await {
+                Err(error) if error.is_retryable() && backoff.wait().await => {}
+                outcome => return outcome,
+            }
+        }
+    }
+
+    async fn attempt<T>(&self, work: impl AsyncFnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
+        let mut transaction = self.begin().await?;
+        let value = work(&mut transaction).await?;
+        transaction.commit().await?;
+        Ok(value)
+    }
+
+    /// Begins a transaction that the caller commits, and repeats if [`crate::Error::is_retryable`] says so.
+    pub async fn begin(&self) -> Result<Transaction> {
+        Ok(Transaction::new(self.inner.write().await?, self.options.clone()))
+    }
+
+    /// Begins a transaction that only reads. All its queries see the graph as it is now, and it never conflicts.
+    pub async fn snapshot(&self) -> Result<Transaction> {
+        Ok(Transaction::new(self.inner.read().await?, self.options.clone()))
+    }
+
+    /// Finishes the commits under way and releases the storage, for every clone. Committed data is safe without this.
+    pub async fn close(&self) -> Result<()> {
+        Ok(self.inner.close().await?)
+    }
+}
