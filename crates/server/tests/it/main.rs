@@ -1,0 +1,6 @@
+//! The server, through a real loopback socket.
+
+mod access;
+mod flow;
+mod harness;
+mod requests;
