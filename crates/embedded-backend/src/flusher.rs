@@ -267,3 +267,39 @@ impl Handler<Close> for Flusher {
         context.stop();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use yanus_kv_spi::{Access, CellAddress, Store, Transaction};
+
+    use super::*;
+    use crate::EmbeddedBackend;
+    use crate::engine::{Memory, Snapshot};
+
+    /// Applies each batch, and then fails to sync it.
+    struct FailingSync(Memory);
+
+    impl Engine for FailingSync {
+        fn write(&mut self, writes: &[&Write]) -> Result<()> {
+            self.0.write(writes).and(Err(KvError::Permanent("no space left".into())))
+        }
+
+        fn snapshot(&self) -> Box<dyn Snapshot> {
+            self.0.snapshot()
+        }
+    }
+
+    #[tokio::test]
+    async fn a_failed_sync_is_undetermined_and_stops_writes_but_not_reads() {
+        let backend = EmbeddedBackend::on(Box::new(FailingSync(Memory::default()))).unwrap();
+        let address = CellAddress { store: Store::Edges, key: "k".into(), column: "c".into() };
+        let attempt = async || {
+            let mut writer = Transaction::begin(&*backend, Access::ReadWrite).await.unwrap();
+            assert_eq!(writer.get(&address).await.unwrap(), None);
+            writer.put(address.clone(), "v".into()).unwrap();
+            writer.commit().await.unwrap_err()
+        };
+        assert!(matches!(attempt().await, KvError::Undetermined(_)));
+        assert!(matches!(attempt().await, KvError::Permanent(cause) if cause.to_string().contains("no space left")));
+    }
+}
