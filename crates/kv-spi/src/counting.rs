@@ -5,13 +5,16 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use parking_lot::Mutex;
 
-use crate::{Access, Backend, Commit, CommitObserver, Features, Page, Read, Result, Session, Slice, Version, Write};
+use crate::{
+    Access, Backend, Commit, CommitObserver, Features, Page, PageLimit, Read, Result, Session, Slice, Version, Write,
+};
 
 /// For testing the layers above: how many round trips they make, and how they behave on a remote store.
 pub struct CountingBackend {
     inner: Arc<dyn Backend>,
     features: Features,
     observable: bool,
+    page_rows: usize,
     counts: Arc<Mutex<Counts>>,
 }
 
@@ -28,7 +31,7 @@ pub struct Counts {
 
 impl CountingBackend {
     pub fn new(inner: Arc<dyn Backend>) -> Self {
-        Self { features: inner.features(), inner, observable: true, counts: Arc::default() }
+        Self { features: inner.features(), inner, observable: true, page_rows: usize::MAX, counts: Arc::default() }
     }
 
     /// Poses as a store that other processes share, which makes it unobservable too.
@@ -55,6 +58,12 @@ impl CountingBackend {
         self.unobservable()
     }
 
+    /// Ends every page after this many rows at most, as a backend is free to.
+    pub fn short_pages(mut self, rows: usize) -> Self {
+        self.page_rows = rows;
+        self
+    }
+
     pub fn counts(&self) -> Counts {
         *self.counts.lock()
     }
@@ -77,7 +86,12 @@ impl Backend for CountingBackend {
             Access::ReadWrite if poses_lock_free => Box::new(LockFreeSession(self.inner.clone())),
             _ => self.inner.begin(access).await?,
         };
-        Ok(Box::new(CountingSession { inner, observable: self.observable, counts: self.counts.clone() }))
+        Ok(Box::new(CountingSession {
+            inner,
+            observable: self.observable,
+            page_rows: self.page_rows,
+            counts: self.counts.clone(),
+        }))
     }
 
     async fn bulk_write(&self, writes: Vec<Write>) -> Result<()> {
@@ -97,6 +111,7 @@ impl Backend for CountingBackend {
 struct CountingSession {
     inner: Box<dyn Session>,
     observable: bool,
+    page_rows: usize,
     counts: Arc<Mutex<Counts>>,
 }
 
@@ -104,7 +119,9 @@ struct CountingSession {
 impl Session for CountingSession {
     async fn read(&mut self, read: &Read) -> Result<Page> {
         self.counts.lock().reads += 1;
-        let page = self.inner.read(read).await?;
+        let limit = PageLimit { rows: self.page_rows, ..read.limit };
+        let shortened = (read.limit.rows > limit.rows).then(|| Read { limit, ..read.clone() });
+        let page = self.inner.read(shortened.as_ref().unwrap_or(read)).await?;
         self.counts.lock().cells += page.cells.len() as u64;
         Ok(page)
     }

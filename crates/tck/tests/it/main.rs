@@ -1,0 +1,3 @@
+//! Runs the conformance suites on the embedded backend.
+
+mod store;
