@@ -68,6 +68,8 @@ pub struct LoadOptions {
     pub lease: Duration,
     /// Called often, from another thread.
     pub progress: Arc<dyn Fn(Progress) + Send + Sync>,
+    /// Set this to stop the load. Unlike with dropping its future, the caller then learns when it has been undone.
+    pub stop: Arc<AtomicBool>,
 }
 
 impl Default for LoadOptions {
@@ -77,6 +79,7 @@ impl Default for LoadOptions {
             temp_dir: std::env::temp_dir(),
             lease: Duration::from_secs(30),
             progress: Arc::new(|_| {}),
+            stop: Arc::default(),
         }
     }
 }
@@ -205,7 +208,8 @@ impl Load {
     }
 
     fn check_wanted(&self) -> Result<()> {
-        if self.cancelled.load(Relaxed) { Err(LoadError::Stopped) } else { Ok(()) }
+        let stopped = self.cancelled.load(Relaxed) || self.options.stop.load(Relaxed);
+        if stopped { Err(LoadError::Stopped) } else { Ok(()) }
     }
 
     fn refuse(&self, origin: Origin, problem: impl ToString) -> LoadError {
