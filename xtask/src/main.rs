@@ -1,5 +1,16 @@
 //! `cargo xtask`: the checks and measurements that need more than `cargo test`.
 
+mod backend;
+mod drivers;
+mod gherkin;
+mod maven;
+mod pytest;
+mod tck;
+mod ydb_sdk;
+
+use std::path::Path;
+use std::process::Command;
+
 use clap::Parser;
 
 /// Conformance runs, benchmarks and checks for this repository.
@@ -7,8 +18,29 @@ use clap::Parser;
 #[command(bin_name = "cargo xtask")]
 enum Task {
     // One line for each task; its options and its code live in its module.
+    Drivers(drivers::Options),
+    Gherkin(gherkin::Options),
+    Tck(tck::Options),
+    YdbSdk(ydb_sdk::Options),
 }
 
 fn main() -> anyhow::Result<()> {
-    match Task::parse() {}
+    match Task::parse() {
+        Task::Drivers(options) => drivers::run(&options),
+        Task::Gherkin(options) => gherkin::run(&options),
+        Task::Tck(options) => tck::run(&options).and_then(|()| gherkin::run_for_tck()),
+        Task::YdbSdk(options) => ydb_sdk::run(&options),
+    }
+}
+
+/// The top of the repository.
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is a folder of the repository")
+}
+
+/// Runs this task again in a build made with `cargo_flags`, and exits as that does.
+fn start_over<Never>(cargo_flags: &[&str]) -> anyhow::Result<Never> {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["run", "--package", "xtask"]).args(cargo_flags).arg("--").args(std::env::args_os().skip(1));
+    std::process::exit(cargo.status()?.code().unwrap_or(1))
 }

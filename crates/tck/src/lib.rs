@@ -1,3 +1,5 @@
 //! Conformance suites for Yanus backends.
 
+#[cfg(feature = "gherkin")]
+pub mod gherkin;
 pub mod store;

@@ -1,3 +1,5 @@
 //! Runs the conformance suites on the embedded backend.
 
+#[cfg(feature = "gherkin")]
+mod gherkin;
 mod store;
