@@ -5,38 +5,48 @@
 use chrono::{DateTime, FixedOffset, NaiveDate, NaiveTime};
 
 /// `%B` also takes short month names. Dotted dates start with the day wherever they are used.
-const DATES: [&str; 14] = [
+const DATES: [&str; 10] = [
     "%Y-%m-%d",
     "%Y/%m/%d",
     "%Y.%m.%d",
     "%Y%m%d",
     "%d.%m.%Y",
-    "%m/%d/%Y",
-    "%d/%m/%Y",
-    "%m-%d-%Y",
-    "%d-%m-%Y",
     "%d %B %Y",
     "%d-%B-%Y",
     "%B %d, %Y",
     "%B %d %Y",
     "%A, %B %d, %Y",
 ];
+const DAY_FIRST: [&str; 2] = ["%d/%m/%Y", "%d-%m-%Y"];
+const MONTH_FIRST: [&str; 2] = ["%m/%d/%Y", "%m-%d-%Y"];
 const TIMES: [&str; 5] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M", "%H%M%S"];
 const FIX: &str = "write it like 2024-03-31 or 2024-03-31T14:30:00Z";
 
-pub fn parse(text: &str) -> Result<DateTime<FixedOffset>, String> {
-    if let Ok(time) = DateTime::parse_from_rfc3339(text).or_else(|_| DateTime::parse_from_rfc2822(text)) {
-        return Ok(time);
-    }
-    let mut readings = DATES.iter().filter_map(|format| parse_as(text, format));
-    let first = readings.next().ok_or_else(|| format!("is not a date; {FIX}"))?;
-    // Nobody puts the day before the month after a year, and this is the common case.
-    if text.as_bytes().get(4) == Some(&b'-') {
-        return Ok(first);
-    }
-    match readings.find(|&other| other != first) {
-        Some(other) => Err(format!("could be {} or {}; {FIX}", first.date_naive(), other.date_naive())),
-        None => Ok(first),
+/// Remembers whether a file puts the day or the month first, once a date such as `31/03/2024` has shown it.
+#[derive(Default)]
+pub struct Dates {
+    day_first: Option<bool>,
+}
+
+impl Dates {
+    pub fn parse(&mut self, text: &str) -> Result<DateTime<FixedOffset>, String> {
+        let reading = |formats: &[&str]| formats.iter().find_map(|format| parse_as(text, format));
+        let standard = DateTime::parse_from_rfc3339(text).or_else(|_| DateTime::parse_from_rfc2822(text));
+        if let Some(time) = standard.ok().or_else(|| reading(&DATES)) {
+            return Ok(time);
+        }
+        let (time, day_first) = match (reading(&DAY_FIRST), reading(&MONTH_FIRST), self.day_first) {
+            (None, None, _) => return Err(format!("is not a date; {FIX}")),
+            (Some(time), Some(same), None) if time == same => return Ok(time),
+            (Some(one), Some(other), None) => {
+                return Err(format!("could be {} or {}; {FIX}", one.date_naive(), other.date_naive()));
+            }
+            (Some(time), _, Some(true) | None) => (time, true),
+            (_, Some(time), Some(false) | None) => (time, false),
+            _ => return Err(format!("has its day and month the other way round than an earlier date; {FIX}")),
+        };
+        self.day_first = Some(day_first);
+        Ok(time)
     }
 }
 

@@ -1,8 +1,9 @@
 //! Reads the Gremlin CSV format: one file of vertices (`~id`, `~label`) or of edges (`~from`, `~to`, and optionally
 //! `~id` and `~label`), with a `name:type` column for each property.
 //!
-//! A file is read one row at a time. An `~id` column is read once beforehand, up to its first value that is not a plain
-//! integer, because that decides whether its ids are longs or strings.
+//! A file is read one row at a time, after a look ahead. That covers the first rows, which may show whether `1,234` or
+//! `01/02/2024` mean one thing or the other, and the `~id` column up to its first value that is not a plain integer,
+//! which decides whether its ids are longs or strings.
 
 mod date;
 mod header;
@@ -19,8 +20,11 @@ use smol_str::SmolStr;
 use yanus_graph_codec::{Edge, Value, Vertex, VertexProperty};
 
 use header::{Header, Role};
-use number::{Numbers, plain_integer};
+use number::plain_integer;
 use rows::{Row, Rows};
+use value::Notation;
+
+const NOTATION_ROWS: u64 = 1000;
 
 /// What is wrong with a file, and where.
 #[derive(Debug, thiserror::Error)]
@@ -51,15 +55,15 @@ pub struct Reader<R> {
     rows: Rows<R>,
     header: Header,
     long_ids: bool,
-    numbers: Numbers,
+    notation: Notation,
 }
 
 impl<R: Read + Seek> Reader<R> {
     pub fn open(mut input: R) -> Result<Self, CsvError> {
-        let long_ids = has_long_ids(&mut input)?;
+        let (long_ids, notation) = look_ahead(&mut input)?;
         input.rewind().map_err(|error| CsvError::at(1, error))?;
         let (header, rows) = Header::find(input)?;
-        Ok(Self { rows, header, long_ids, numbers: Numbers::default() })
+        Ok(Self { rows, header, long_ids, notation })
     }
 }
 
@@ -68,18 +72,25 @@ pub fn holds_edges(input: impl Read) -> Result<bool, CsvError> {
     Ok(Header::find(input)?.0.holds_edges)
 }
 
-fn has_long_ids(input: impl Read) -> Result<bool, CsvError> {
+/// Finds out whether the ids are longs, and what the first rows show of the file's notation.
+fn look_ahead(input: impl Read) -> Result<(bool, Notation), CsvError> {
     let (header, mut rows) = Header::find(input)?;
-    let Some(column) = header.columns.iter().position(|column| matches!(column.role, Role::Id)) else {
-        return Ok(false);
-    };
-    while let Some(row) = rows.next()? {
-        let id = row.cell(column).trim();
-        if !id.is_empty() && plain_integer(id).is_none() && !header.is_repeated_by(row) {
-            return Ok(false);
+    let id_column = header.columns.iter().position(|column| matches!(column.role, Role::Id));
+    let (mut long_ids, mut notation) = (id_column.is_some(), Notation::default());
+    // Faults are left to the real pass, which reports the first.
+    for count in 0_u64.. {
+        let Ok(Some(row)) = rows.next() else { break };
+        if count < NOTATION_ROWS {
+            _ = element(row, &header, false, &mut notation);
+        } else if !long_ids {
+            break;
         }
+        let id = id_column.map_or("", |column| row.cell(column).trim());
+        long_ids &= id.is_empty() || plain_integer(id).is_some() || header.is_repeated_by(row);
     }
-    Ok(true)
+    // Spreadsheets separate with semicolons where the decimal mark is a comma.
+    notation.numbers.presume_point = rows.separator != b';';
+    Ok((long_ids, notation))
 }
 
 impl<R: Read> Iterator for Reader<R> {
@@ -92,13 +103,13 @@ impl<R: Read> Iterator for Reader<R> {
                 Err(error) => return Some(Err(error)),
             };
             if !self.header.is_repeated_by(row) {
-                return Some(element(row, &self.header, self.long_ids, &mut self.numbers).map(|it| (row.line, it)));
+                return Some(element(row, &self.header, self.long_ids, &mut self.notation).map(|it| (row.line, it)));
             }
         }
     }
 }
 
-fn element(row: &Row, header: &Header, long_ids: bool, numbers: &mut Numbers) -> Result<Value, CsvError> {
+fn element(row: &Row, header: &Header, long_ids: bool, notation: &mut Notation) -> Result<Value, CsvError> {
     header.check_width(row)?;
     let id_from = |text: &str| plain_integer(text).map_or_else(|| Value::String(text.into()), Value::Long);
     let mut label = SmolStr::new_static(if header.holds_edges { "edge" } else { "vertex" });
@@ -113,7 +124,7 @@ fn element(row: &Row, header: &Header, long_ids: bool, numbers: &mut Numbers) ->
             Role::Unnamed => return Err(refuse(format!("{} is in a column with no header; name it", quote(text)))),
             Role::Property(_) if cell.is_empty() => {}
             Role::Property(property) if header.holds_edges => {
-                let value = property.read_as_one(cell, numbers).map_err(refuse)?;
+                let value = property.read_as_one(cell, notation).map_err(refuse)?;
                 edge_properties.extend(value.map(|value| (property.key.clone(), value)));
             }
             Role::Property(property) => {
@@ -121,7 +132,7 @@ fn element(row: &Row, header: &Header, long_ids: bool, numbers: &mut Numbers) ->
                     let key = property.key.clone();
                     vertex_properties.push(VertexProperty { id: Value::Null, key, value, properties: Vec::new() });
                 };
-                property.read(cell, numbers, add).map_err(refuse)?;
+                property.read(cell, notation, add).map_err(refuse)?;
             }
             Role::Id if text.is_empty() && header.holds_edges => {}
             _ if text.is_empty() => return Err(refuse("the cell is empty; fill it in, or remove the row".into())),

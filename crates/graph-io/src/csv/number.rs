@@ -20,6 +20,8 @@ const MAX_DIGITS: usize = 64;
 #[derive(Default)]
 pub struct Numbers {
     decimal_mark: Option<char>,
+    /// Until the file shows its mark, `1.234` is a fraction in a float column and `1,234` whole in an integer column.
+    pub presume_point: bool,
 }
 
 impl Numbers {
@@ -28,7 +30,7 @@ impl Numbers {
         let number = match text.parse::<i64>() {
             Ok(number) => number,
             Err(_) => {
-                let plain = self.respell(text, None)?;
+                let plain = self.respell(text, false)?;
                 // A float says cheaply whether the exact value is of a size worth working out.
                 let size = plain.parse::<f64>().ok().filter(|size| !size.is_nan()).ok_or(NOT_A_NUMBER)?.abs();
                 if size > u64::MAX as f64 || plain.len() > MAX_DIGITS {
@@ -52,7 +54,7 @@ impl Numbers {
     pub fn float<T: FromStr + Copy + Into<f64>>(&mut self, text: &str, name: &str) -> Result<T, String> {
         let number: T = match text.parse() {
             Ok(number) if !text.contains('.') || self.decimal_mark == Some('.') => number,
-            _ => self.respell(text, Some('.'))?.parse().map_err(|_| NOT_A_NUMBER)?,
+            _ => self.respell(text, true)?.parse().map_err(|_| NOT_A_NUMBER)?,
         };
         if number.into().is_infinite() && text.contains(|digit: char| digit.is_ascii_digit()) {
             return Err(format!("does not fit the type {name}; give the column a wider type"));
@@ -60,8 +62,8 @@ impl Numbers {
         Ok(number)
     }
 
-    /// Drops grouping and makes the decimal mark a point. `presumed` is the decimal mark until the file shows its own.
-    fn respell(&mut self, text: &str, presumed: Option<char>) -> Result<String, String> {
+    /// Drops grouping and makes the decimal mark a point.
+    fn respell(&mut self, text: &str, is_float: bool) -> Result<String, String> {
         let text = text.replace('\u{2212}', "-");
         let (digits, exponent) = text.split_at(text.find(['e', 'E']).unwrap_or(text.len()));
         let (sign, digits) = digits.split_at(usize::from(digits.starts_with(['-', '+'])));
@@ -74,10 +76,8 @@ impl Numbers {
                     false
                 } else if exponent.is_empty() && !before.contains(is_group_mark) && ungroup(digits).is_some() {
                     match self.decimal_mark {
-                        // A point that could be either is a fraction in the plain format, which files may mix in.
-                        Some(',') if mark == '.' => return Err(ambiguous(sign, before, after)),
                         Some(known) => known == mark,
-                        None if presumed == Some(mark) => true,
+                        None if self.presume_point && is_float == (mark == '.') => is_float,
                         None => return Err(ambiguous(sign, before, after)),
                     }
                 } else {

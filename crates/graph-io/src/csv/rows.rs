@@ -75,7 +75,7 @@ impl Row {
 pub struct Rows<R> {
     input: Source<R>,
     parser: Box<csv_core::Reader>,
-    separator: u8,
+    pub separator: u8,
     lines: LineCounter,
     cell: Vec<u8>,
     row: Row,

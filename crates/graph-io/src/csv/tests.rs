@@ -84,6 +84,7 @@ fn other_ways_of_saving_a_file_give_the_same_vertices() {
 fn ids_are_longs_only_if_the_whole_column_is_plain_integers() {
     let ids = |cells: &str| vertices(format!("~id\n{cells}")).into_iter().map(|vertex| vertex.id).collect::<Vec<_>>();
     assert_eq!(ids("0\n-5\n 12 "), [Value::Long(0), Value::Long(-5), Value::Long(12)]);
+    assert_eq!(ids(&format!("{}x", "1\n".repeat(5000)))[0], text("1"));
     for odd in ["007", "+7", "-0", "7.0", "x", "9223372036854775808"] {
         assert_eq!(ids(&format!("1\n{odd}")), [text("1"), text(odd)]);
     }
@@ -134,10 +135,25 @@ fn dates_are_read_in_any_spelling_that_leaves_no_doubt() {
 }
 
 #[test]
+fn other_rows_settle_a_doubtful_value() {
+    assert_eq!(column("n:Double", &["695.700", "2.439,7"]).unwrap(), [695_700.0, 2439.7].map(Value::Double));
+    assert_eq!(column("n:Double", &["695,700", "2,439.7"]).unwrap(), [695_700.0, 2439.7].map(Value::Double));
+    assert_eq!(column("d:Date", &["05/09/1977", "16/07/1969"]), column("d:Date", &["1977-09-05", "1969-07-16"]));
+    assert_eq!(column("d:Date", &["09/05/1977", "07/16/1969"]), column("d:Date", &["1977-09-05", "1969-07-16"]));
+}
+
+#[test]
+fn a_point_is_presumed_to_be_decimal_unless_cells_end_in_semicolons() {
+    assert_eq!(column("n:Double", &["695.700"]).unwrap(), [Value::Double(695.7)]);
+    assert_eq!(column("n:Int", &["695,700"]).unwrap(), [Value::Int(695_700)]);
+    assert!(refusal("~id;n:Double\n1;695.700").contains("write 695700"));
+}
+
+#[test]
 fn a_doubtful_value_is_refused_with_its_place_and_a_fix() {
     assert_eq!(
         column("d:Date", &["01/02/2024"]).unwrap_err(),
-        "line 2, column \"d:Date\": \"01/02/2024\" could be 2024-01-02 or 2024-02-01; write it like 2024-03-31 or \
+        "line 2, column \"d:Date\": \"01/02/2024\" could be 2024-02-01 or 2024-01-02; write it like 2024-03-31 or \
          2024-03-31T14:30:00Z"
     );
     let cases: [(&str, &[&str], &str); 14] = [
@@ -145,8 +161,8 @@ fn a_doubtful_value_is_refused_with_its_place_and_a_fix() {
         ("d:Date", &["45382"], "not a date"),
         ("n:Int", &["1.000"], "write 1000"),
         ("n:Double", &["1,234"], "write 1234"),
-        ("n:Double", &["0,5", "1.234"], "write 1234"),
-        ("n:Double", &["1.234", "0,5"], "use one throughout"),
+        ("d:Date", &["31/03/2024", "03/31/2024"], "the other way round"),
+        ("n:Double", &["1.25", "0,5"], "use one throughout"),
         ("n:Double", &["1,23,4"], "not a number"),
         ("n:Int", &["N/A"], "not a number"),
         ("n:Int", &["2.5"], "not a whole number"),

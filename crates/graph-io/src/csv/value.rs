@@ -5,8 +5,16 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 use yanus_graph_codec::{Set, Value};
 
+use super::date::Dates;
 use super::number::Numbers;
-use super::{date, quote};
+use super::quote;
+
+/// What a file has shown so far of how it writes values.
+#[derive(Default)]
+pub struct Notation {
+    pub numbers: Numbers,
+    pub dates: Dates,
+}
 
 #[derive(Clone, Copy)]
 enum Type {
@@ -71,14 +79,14 @@ impl Property {
     }
 
     /// Gives each value of a cell.
-    pub fn read(&self, cell: &str, numbers: &mut Numbers, mut add: impl FnMut(Value)) -> Result<(), String> {
+    pub fn read(&self, cell: &str, notation: &mut Notation, mut add: impl FnMut(Value)) -> Result<(), String> {
         if self.shape == Shape::One {
-            self.of.read(cell, numbers)?.into_iter().for_each(add);
+            self.of.read(cell, notation)?.into_iter().for_each(add);
             return Ok(());
         }
         let mut seen = Set::default();
         for item in split_unescaped(cell, ';') {
-            if let Some(value) = self.of.read(item.trim(), numbers)?
+            if let Some(value) = self.of.read(item.trim(), notation)?
                 && (self.shape == Shape::List || seen.insert(value.clone()))
             {
                 add(value);
@@ -88,18 +96,18 @@ impl Property {
     }
 
     /// For an edge, which has one value for each key: an array is one list.
-    pub fn read_as_one(&self, cell: &str, numbers: &mut Numbers) -> Result<Option<Value>, String> {
+    pub fn read_as_one(&self, cell: &str, notation: &mut Notation) -> Result<Option<Value>, String> {
         if self.shape == Shape::One {
-            return self.of.read(cell, numbers);
+            return self.of.read(cell, notation);
         }
         let mut items = Vec::new();
-        self.read(cell, numbers, |value| items.push(value))?;
+        self.read(cell, notation, |value| items.push(value))?;
         Ok((!items.is_empty()).then(|| Value::List(Arc::new(items))))
     }
 }
 
 impl Type {
-    fn read(self, cell: &str, numbers: &mut Numbers) -> Result<Option<Value>, String> {
+    fn read(self, cell: &str, notation: &mut Notation) -> Result<Option<Value>, String> {
         let text = if matches!(self, Self::String) { cell } else { cell.trim() };
         if text.is_empty() {
             return Ok(None);
@@ -107,13 +115,13 @@ impl Type {
         let value = match self {
             Self::String => Ok(Value::String(text.into())),
             Self::Bool => boolean(text).map(Value::Bool),
-            Self::Byte => numbers.integer(text, "Byte").map(Value::Byte),
-            Self::Short => numbers.integer(text, "Short").map(Value::Short),
-            Self::Int => numbers.integer(text, "Int").map(Value::Int),
-            Self::Long => numbers.integer(text, "Long").map(Value::Long),
-            Self::Float => numbers.float(text, "Float").map(Value::Float),
-            Self::Double => numbers.float(text, "Double").map(Value::Double),
-            Self::Date => date::parse(text).map(Value::DateTime),
+            Self::Byte => notation.numbers.integer(text, "Byte").map(Value::Byte),
+            Self::Short => notation.numbers.integer(text, "Short").map(Value::Short),
+            Self::Int => notation.numbers.integer(text, "Int").map(Value::Int),
+            Self::Long => notation.numbers.integer(text, "Long").map(Value::Long),
+            Self::Float => notation.numbers.float(text, "Float").map(Value::Float),
+            Self::Double => notation.numbers.float(text, "Double").map(Value::Double),
+            Self::Date => notation.dates.parse(text).map(Value::DateTime),
         };
         value.map(Some).map_err(|problem| format!("{} {problem}", quote(text)))
     }
