@@ -77,7 +77,7 @@ impl Worker for BatchWriter {
             // Edge records come in the order of their numbers, which the hash undoes.
             writes.sort_unstable_by(|a, b| a.address.cmp(&b.address));
         }
-        let (reply, outcome) = std::sync::mpsc::channel();
+        let (cells, (reply, outcome)) = (writes.len(), std::sync::mpsc::channel());
         self.load.runtime.spawn(async move {
             let write = async {
                 fence.keep().await?;
@@ -85,7 +85,7 @@ impl Worker for BatchWriter {
             };
             _ = reply.send(write.await);
         });
-        outcome.recv().map_err(|_| LoadError::Stopped)?
+        outcome.recv().map_err(|_| LoadError::Stopped)?.inspect(|()| tracing::debug!(cells, "wrote a batch"))
     }
 }
 

@@ -1,0 +1,33 @@
+//! `yanus serve`, as a process. The protocol is tested with the server's crate.
+
+use crate::cli::{Shell, assert_says};
+
+#[cfg(unix)]
+#[test]
+fn a_server_announces_its_address_holds_its_graphs_and_stops_on_a_signal() {
+    use std::io::{BufRead, BufReader};
+
+    for signal in ["TERM", "INT"] {
+        let shell = Shell::with_sample();
+        let mut server = shell.start(&["serve", "--listen", "127.0.0.1:0", "--graph", "second=other"]);
+        let line = BufReader::new(server.child().stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let address = line.strip_prefix("Listening on ws://").and_then(|rest| rest.strip_suffix("/gremlin")).unwrap();
+        drop(std::net::TcpStream::connect(address).unwrap());
+        for directory in ["yanus-data", "other"] {
+            assert_says(&shell.fail(&["query", "--data", directory, "g.V()"]), "in use");
+        }
+        assert_says(&shell.fail(&["serve", "--data", "third", "--listen", address]), "cannot listen on");
+
+        server.signal(signal);
+        server.succeed();
+        assert_eq!(shell.query("table", "g.V().count()"), "38\n");
+    }
+}
+
+#[test]
+fn mistaken_options_are_explained() {
+    let shell = Shell::new();
+    assert_says(&shell.fail(&["serve", "--listen", "0.0.0.0:0"]), "--allow-unauthenticated-remote");
+    assert_says(&shell.fail(&["serve", "--listen", "0", "--graph", "other"]), "routes=path");
+    assert_says(&shell.fail(&["serve", "--listen", "0", "--graph", "g=other"]), "--data or --config");
+}

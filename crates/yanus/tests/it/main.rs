@@ -1,0 +1,15 @@
+//! The library and the binary, as users meet them.
+
+mod settings;
+#[cfg(feature = "ydb")]
+mod ydb_graph;
+#[cfg(feature = "ydb")]
+mod ydb_settings;
+#[cfg(feature = "cli")]
+mod cli;
+#[cfg(feature = "cli")]
+mod cli_load;
+#[cfg(feature = "cli")]
+mod cli_query;
+#[cfg(feature = "cli")]
+mod cli_serve;
