@@ -30,5 +30,5 @@ fn ydb() -> Result<Box<dyn BackendFactory>> {
 
 #[cfg(not(feature = "ydb"))]
 fn ydb() -> Result<Box<dyn BackendFactory>> {
-    crate::start_over(&["--quiet", "--features", "ydb"])
+    match crate::start_over(&["--quiet", "--features", "ydb"])? {}
 }

@@ -49,7 +49,7 @@ pub async fn run(options: &Options) -> Result<()> {
         suite.filter(&options.filter);
     }
     let batch_sizes = match options.batch_size.as_slice() {
-        [] => vec![1, 2, yanus_gremlin::Options::default().batch_size],
+        [] => vec![1, 2, yanus::Options::default().batch_size],
         chosen => chosen.iter().map(|size| size.get()).collect(),
     };
     let mut problems = 0;

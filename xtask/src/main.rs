@@ -1,23 +1,34 @@
 //! `cargo xtask`: the checks and measurements that need more than `cargo test`.
 
 mod backend;
+mod bench;
+mod compare;
+mod database;
 mod drivers;
 mod gherkin;
 mod maven;
+mod peer;
 mod pytest;
 mod tck;
 mod ydb_sdk;
 
+use std::convert::Infallible;
 use std::path::Path;
 use std::process::Command;
 
 use clap::Parser;
+
+// The benchmark has to allocate as the `yanus` binary does.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Conformance runs, benchmarks and checks for this repository.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
     // One line for each task; its options and its code live in its module.
+    Bench(bench::Options),
+    Compare(compare::Options),
     Drivers(drivers::Options),
     Gherkin(gherkin::Options),
     Tck(tck::Options),
@@ -26,6 +37,8 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Bench(options) => bench::run(options),
+        Task::Compare(options) => compare::run(options),
         Task::Drivers(options) => drivers::run(&options),
         Task::Gherkin(options) => gherkin::run(&options),
         Task::Tck(options) => tck::run(&options).and_then(|()| gherkin::run_for_tck()),
@@ -39,7 +52,7 @@ fn root() -> &'static Path {
 }
 
 /// Runs this task again in a build made with `cargo_flags`, and exits as that does.
-fn start_over<Never>(cargo_flags: &[&str]) -> anyhow::Result<Never> {
+fn start_over(cargo_flags: &[&str]) -> anyhow::Result<Infallible> {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["run", "--package", "xtask"]).args(cargo_flags).arg("--").args(std::env::args_os().skip(1));
     std::process::exit(cargo.status()?.code().unwrap_or(1))
