@@ -40,9 +40,9 @@ pub async fn attach_session(node: Arc<Node>, request: AttachSessionRequest) -> R
     let outcome = node.perform(Call::AttachSession, Ok(Claim::new(&node)), attach).await?;
     let (status, issues) = outcome.status();
     let attached = outcome.value.filter(|_| outcome.failure.is_none());
-    let until_closed = stream::iter(attached).filter_map(|(end, _attachment)| async move {
-        let _attachment = _attachment;
+    let until_closed = stream::iter(attached).filter_map(|(end, attachment)| async move {
         end.await.ok();
+        drop(attachment);
         None
     });
     Ok(stream::iter([Ok(SessionState { status, issues, session_hint: None })]).chain(until_closed).boxed())

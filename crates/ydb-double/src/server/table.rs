@@ -56,6 +56,7 @@ pub async fn read_rows(node: Arc<Node>, request: ReadRowsRequest) -> Reply<ReadR
 
 pub async fn describe(node: Arc<Node>, request: DescribeTableRequest) -> Reply<DescribeTableResponse> {
     let describe = move |claim: &mut Claim| {
+        claim.node.sessions.lock().check(&request.session_id)?;
         let catalog = &claim.node.database().catalog;
         let definition = &catalog.table(&request.path)?.definition;
         Ok(DescribeTableResult {

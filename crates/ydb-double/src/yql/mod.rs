@@ -26,7 +26,7 @@ impl Script {
 }
 
 pub enum Statement {
-    Select(Select),
+    Select(Box<Select>),
     Write { verb: Verb, table: String, input: Input },
     DeleteWhere { table: String, filter: Option<Expr> },
 }

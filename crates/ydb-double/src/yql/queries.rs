@@ -10,7 +10,7 @@ use crate::failure::Result;
 impl Parser<'_> {
     pub fn data_statement(&mut self) -> Result<Statement> {
         if self.sees("SELECT") || self.sees("(") {
-            return Ok(Statement::Select(self.union()?));
+            return Ok(Statement::Select(Box::new(self.union()?)));
         }
         if self.accept("DELETE FROM") {
             let table = self.name()?;

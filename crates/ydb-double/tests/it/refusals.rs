@@ -65,3 +65,30 @@ async fn parameters_must_have_the_types_declared_and_needed() {
         yql("UPSERT INTO @t (key, col) VALUES ($k, '')").with("$k", "Optional<String>", Some(ydb::Bytes::default()));
     check(&db, optional, GenericError, "cannot store Optional<String> in column key").await;
 }
+
+/// A panic in the server would reach the client as a transport error.
+#[tokio::test]
+async fn mangled_queries_always_get_a_status() {
+    let db = Fixture::grid().await;
+    let texts = [
+        "SELECT key , value AS v FROM @t WHERE key IN $keys AND ( key , col ) > ( 'a' , $k ) ORDER BY key DESC LIMIT 2",
+        "SELECT x . * FROM AS_TABLE ( $rows ) AS k JOIN @t AS x ON x . key = k . key WHERE NOT x . value IS NULL",
+        "SELECT 1 AS n , $keys AS k UNION ALL SELECT * FROM ( SELECT - 2 AS n , $keys AS k ) ORDER BY n",
+        "UPSERT INTO @t ( key , col ) VALUES ( $k , '\\x00' ) ; DELETE FROM @t ON SELECT * FROM AS_TABLE ( $rows )",
+        "CREATE TABLE @u ( n Uint32 , PRIMARY KEY ( n ) ) WITH ( PARTITION_AT_KEYS = ( 1 , 2 ) ) ; DROP TABLE @u",
+    ];
+    let texts = texts.map(|text| Vec::from_iter(text.split(' ')));
+    let (vocabulary, mut dice, mut accepted) = (texts.concat(), fastrand::Rng::with_seed(1), 0);
+    for _ in 0..1_000 {
+        let mut words = dice.choice(&texts).unwrap().clone();
+        let at = dice.usize(..words.len());
+        let end = words.len().min(at + dice.usize(..3));
+        words.splice(at..end, (0..dice.usize(..2)).map(|_| *dice.choice(&vocabulary).unwrap()));
+        let query =
+            yql(&words.join(" ")).string("$k", "b").strings("$keys", ["a"]).cells("$rows", vec![cell("a", "", "")]);
+        let outcome = db.run(query).await;
+        assert_ne!(outcome, Err(TRANSPORT), "{words:?}");
+        accepted += usize::from(outcome.is_ok());
+    }
+    assert!(accepted > 100, "only {accepted} queries got as far as running");
+}

@@ -1,0 +1,24 @@
+//! `cargo xtask ydb-sdk`: YDB's official Python SDK against the `ydb-double` binary.
+//! The tests are in `crates/ydb-double/tests/python`.
+
+use anyhow::Result;
+
+use crate::pytest::{Arguments, Suite};
+
+/// Lints and runs the Python SDK's tests of the YDB double. Needs Python 3.11 or later, and PyPI the first time.
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    pytest: Arguments,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let suite = Suite {
+        name: "ydb-sdk",
+        folder: "crates/ydb-double/tests/python",
+        package: "yanus-ydb-double",
+        binary: "ydb-double",
+        variable: "YDB_DOUBLE_BIN",
+    };
+    suite.run(&options.pytest)
+}
