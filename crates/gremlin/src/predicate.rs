@@ -83,6 +83,7 @@ impl Predicate {
             ("regex", [Value::String(pattern)]) => regex(pattern)?,
             ("notRegex", [Value::String(pattern)]) => not_text(regex(pattern)?),
             ("typeOf", [Value::Token(Token::GType(kind))]) => Self::TypeOf(*kind),
+            ("typeOf", [Value::String(class)]) => Self::TypeOf(type_of_class(class)?),
             _ => return Err(GremlinError::Unsupported(format!("the predicate {name}() with these arguments"))),
         })
     }
@@ -223,4 +224,19 @@ fn has_type(value: &Value, kind: GType) -> bool {
         Value::Geoshape(_) | Value::Entry(_) | Value::Token(_) => return false,
     };
     own == kind || (kind == GType::Number && value.is_number()) || (kind, own) == (GType::Property, GType::VProperty)
+}
+
+/// The type that has this Java class name.
+fn type_of_class(class: &str) -> Result<GType> {
+    let other_name = match class {
+        "Integer" => "INT",
+        "BigInteger" => "BIGINT",
+        "Character" => "CHAR",
+        "ByteBuffer" => "BINARY",
+        "OffsetDateTime" => "DATETIME",
+        "VertexProperty" => "VPROPERTY",
+        same => same,
+    };
+    let found = GType::ALL.iter().find(|kind| kind.name().eq_ignore_ascii_case(other_name));
+    found.copied().ok_or_else(|| GremlinError::Invalid(format!("{class} is not a registered type")))
 }

@@ -156,6 +156,10 @@ impl Compiler {
     fn modulate(&mut self, plan: &mut Plan, call: Call<'_>) -> Result<()> {
         let stage =
             plan.stages.iter_mut().rfind(|stage| stage.get::<Label>().is_none()).ok_or_else(|| call.misplaced())?;
+        // On a step that writes, `with()` passes a provider's options, and there are none.
+        if call.name == "with" && stage.traits.contains(Traits::WRITES) {
+            return Ok(());
+        }
         stage.step.modulate(call, self)?;
         stage.refresh_traits();
         Ok(())

@@ -113,9 +113,9 @@ impl Branch {
     /// Turns a branch's result into the step's, given the traverser that went in.
     fn outcome(&self, input: &Traverser, mut result: Traverser, run: &Run<'_>) -> Result<Traverser> {
         if !self.keeps_history {
-            let bulk = result.bulk;
+            let (bulk, side) = (result.bulk, result.side);
             result = input.split(result.value, run.paths);
-            result.bulk = bulk;
+            (result.bulk, result.side) = (bulk, side);
         }
         result.parent = input.parent;
         result.multiply_bulk(input.bulk)?;

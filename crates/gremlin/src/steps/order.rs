@@ -52,8 +52,13 @@ impl Criteria {
                 .into_iter()
                 .map(|key| (key.is_some(), key.unwrap_or_default()))
                 .unzip();
-            // Elements order by id, which a handle does not show.
+            // Elements order by id, which a handle does not show, and tokens by name.
             run.txn.detach(&mut keys, Detail::IdAndLabel).await?;
+            for key in &mut keys {
+                if let Value::Token(token) = key {
+                    *key = token.name().into();
+                }
+            }
             columns.push(present.into_iter().zip(keys));
         }
         let with_keys = |row| {
