@@ -8,6 +8,8 @@ mod fixture;
 mod model;
 mod report;
 mod suites;
+#[cfg(feature = "ydb")]
+mod ydb;
 
 use std::time::Duration;
 
@@ -15,6 +17,8 @@ use anyhow::{Context, Result};
 pub use embedded::{InMemory, OnDisk};
 pub use factory::{BackendFactory, Storage};
 pub use report::{CaseResult, Outcome, Report, table};
+#[cfg(feature = "ydb")]
+pub use ydb::Ydb;
 
 use self::fixture::{Fixture, Skip};
 use self::suites::{Case, Suite};

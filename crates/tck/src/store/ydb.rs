@@ -47,7 +47,10 @@ impl Ydb {
     /// Says what the results are results of.
     pub fn describe(&self) -> String {
         match self.double {
-            Some(_) => "YDB_ENDPOINT and YDB_DATABASE are not set, so the YDB backend runs on the test double, not on YDB.".into(),
+            Some(_) => {
+                "YDB_ENDPOINT and YDB_DATABASE are not set, so the YDB backend runs on the test double, not on YDB."
+                    .into()
+            }
             None => format!("The YDB backend runs on {} at {}.", self.options.database, self.options.endpoint),
         }
     }

@@ -9,6 +9,8 @@ mod log;
 mod modes;
 mod multi_write;
 mod random;
+#[cfg(feature = "traversal")]
+mod traversal;
 
 use std::pin::Pin;
 
@@ -55,6 +57,8 @@ pub fn all(modes: &[&'static str]) -> Vec<Suite> {
         suite("byte order and model", random::CASES),
         suite("isolation", isolation::CASES),
         suite("bulk load and large data", bulk::CASES),
+        #[cfg(feature = "traversal")]
+        suite("traversal", traversal::CASES),
     ]);
     suites.extend(in_each_mode("mode semantics", modes::CASES));
     suites
