@@ -35,6 +35,7 @@ pub struct Settings {
     batch_size: Option<usize>,
     #[cfg(feature = "ydb")]
     ydb: ydb::YdbSettings,
+    #[cfg_attr(not(feature = "ydb"), expect(dead_code, reason = "only YDB looks at variables on opening"))]
     environment: Environment,
     /// Where each honoured key got its value.
     origins: BTreeMap<&'static str, Origin>,

@@ -1,8 +1,9 @@
 //! Where values come from: the lines of a file, and environment variables.
 
 use std::collections::BTreeMap;
-use std::error::Error;
 use std::fmt::{self, Display};
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use java_properties::{LineContent, PropertiesIter};
@@ -46,19 +47,19 @@ impl Origin {
 pub fn read_file(path: &Path, environment: &Environment) -> Result<Vec<Entry>, SettingsError> {
     let unreadable =
         |cause: &dyn Display| SettingsError(format!("cannot read the settings file {}: {cause}", path.display()));
-    let file = std::fs::File::open(path).map_err(|error| unreadable(&error))?;
     let mut bytes = Vec::new();
-    std::io::copy(&mut std::io::Read::take(file, MAX_FILE_BYTES + 1), &mut bytes)
-        .map_err(|error| unreadable(&error))?;
-    if bytes.len() as u64 > MAX_FILE_BYTES {
+    let read = File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
+    if read.map_err(|error| unreadable(&error))? as u64 > MAX_FILE_BYTES {
         return Err(unreadable(&"it is larger than 1 MiB"));
     }
     let mut entries = Vec::new();
-    for line in PropertiesIter::new_with_encoding(&bytes[..], encoding_rs::UTF_8) {
-        let line = line.map_err(|error| match (error.line_number(), error.source()) {
-            (Some(number), _) => Origin::Line(path.to_owned(), number)
+    // The parser panics on a file that ends inside a character, and drops a last line that ends in a backslash.
+    let text = encoding_rs::UTF_8.decode(&bytes).0 + "\n";
+    for line in PropertiesIter::new_with_encoding(text.as_bytes(), encoding_rs::UTF_8) {
+        let line = line.map_err(|error| match error.line_number() {
+            Some(number) => Origin::Line(path.to_owned(), number)
                 .refuses(r"\u must begin a character code; write \\ for a backslash"),
-            (None, cause) => unreadable(&cause.unwrap_or(&error)),
+            None => unreadable(&error),
         })?;
         let origin = Origin::Line(path.to_owned(), line.line_number());
         if let LineContent::KVPair(key, value) = line.consume_content() {

@@ -1,5 +1,6 @@
 //! The library and the binary, as users meet them.
 
+mod load;
 mod settings;
 #[cfg(feature = "ydb")]
 mod ydb_graph;
