@@ -20,7 +20,7 @@ const HARMLESS_NESTINGS: usize = 8;
 
 /// What is learnt about the whole query while its steps are compiled.
 pub(crate) struct Compiler {
-    pub(super) rewrites: Rewrites,
+    pub(crate) rewrites: Rewrites,
     pub(super) paths: Paths,
     pub(super) has_effects: bool,
     pub(super) side_effects: HashMap<SmolStr, SideEffect>,
@@ -48,7 +48,7 @@ impl Query {
             Some("V" | "E" | "addV" | "addE" | "mergeV" | "mergeE" | "inject" | "union" | "call" | "io") => {}
             _ => {
                 return Err(GremlinError::Invalid(
-                    "a traversal starts with V(), E(), addV(), addE(), inject() or union()".into(),
+                    "a traversal starts with V(), E(), addV(), addE(), mergeV(), mergeE(), inject() or union()".into(),
                 ));
             }
         }

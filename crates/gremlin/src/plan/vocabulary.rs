@@ -16,6 +16,7 @@ use crate::steps::group::{Group, GroupCount};
 use crate::steps::has::Has;
 use crate::steps::inject::Inject;
 use crate::steps::map::{Map, Project};
+use crate::steps::merge::Merge;
 use crate::steps::order::{Sort, SortLocal};
 use crate::steps::path::{PathFilter, PathStep};
 use crate::steps::properties::{Properties, PropertyMap};
@@ -127,6 +128,8 @@ impl Compiler {
 
             "addV" => plan.push(AddVertex::compile(call, self)?),
             "addE" => plan.push(AddEdge::compile(call, self)?),
+            "mergeV" => plan.push(Merge::compile(ElementKind::Vertex, call, self)?),
+            "mergeE" => plan.push(Merge::compile(ElementKind::Edge, call, self)?),
             "drop" => plan.push(call.no_args().map(|()| DropStep)?),
 
             _ => return Err(call.unsupported()),

@@ -10,6 +10,7 @@ pub(crate) mod group;
 pub(crate) mod has;
 pub(crate) mod inject;
 pub(crate) mod map;
+pub(crate) mod merge;
 pub(crate) mod operator;
 pub(crate) mod order;
 pub(crate) mod path;

@@ -9,7 +9,7 @@ use super::scan::id_of;
 use super::select::{Label, select_label};
 use crate::plan::Lookahead;
 
-const DEFAULT_VERTEX_LABEL: &str = "vertex";
+pub(super) const DEFAULT_VERTEX_LABEL: &str = "vertex";
 
 /// Keys and values, each of which may be a traversal.
 #[derive(Default)]
@@ -33,15 +33,7 @@ impl Pairs {
         for [key, value] in &self.0 {
             let (key, value) = (key.required(run, scope, row).await?, value.required(run, scope, row).await?);
             let twice = match (key, value) {
-                (Value::Token(Token::T(T::Id)), id) => {
-                    let unfit = || {
-                        GremlinError::Evaluation(format!(
-                            "an id is an integer, a string or a UUID, not {}",
-                            id.type_name()
-                        ))
-                    };
-                    given.id.replace(Id::from_value(&id).ok_or_else(unfit)?).map(|_| T::Id)
-                }
+                (Value::Token(Token::T(T::Id)), id) => given.id.replace(new_id(&id)?).map(|_| T::Id),
                 (Value::Token(Token::T(T::Label)), label) => {
                     given.label.replace(text(label, "a label")?).map(|_| T::Label)
                 }
@@ -65,6 +57,11 @@ impl Given {
     fn borrowed(&self) -> Vec<(&str, Value)> {
         self.properties.iter().map(|(key, value)| (key.as_str(), value.clone())).collect()
     }
+}
+
+pub(super) fn new_id(id: &Value) -> Result<Id> {
+    let unfit = || GremlinError::Evaluation(format!("an id is an integer, a string or a UUID, not {}", id.type_name()));
+    Id::from_value(id).ok_or_else(unfit)
 }
 
 fn text(value: Value, what: &str) -> Result<SmolStr> {
@@ -215,7 +212,7 @@ pub(crate) fn add_property(plan: &mut Plan, call: Call<'_>, compiler: &mut Compi
 }
 
 /// Reads `Cardinality.list(x)` and its kin.
-fn cardinality_value(arg: &Arg) -> Option<(Cardinality, &Arg)> {
+pub(super) fn cardinality_value(arg: &Arg) -> Option<(Cardinality, &Arg)> {
     let Arg::Traversal(traversal) = arg else { return None };
     let source = traversal.sources.first().filter(|source| source.name == "CardinalityValueTraversal")?;
     let [Arg::Value(name), value] = source.args.as_slice() else { return None };
