@@ -92,16 +92,16 @@ async fn has_sample(graph: &Graph) -> bool {
 
 fn show_on(bar: ProgressBar) -> impl Fn(Progress) {
     move |Progress { phase, done, total }| {
-        bar.update(|state| {
-            state.set_len(total);
-            state.set_pos(done);
-        });
         bar.set_message(match phase {
             Phase::Reading => "1/4 Reading",
             Phase::Waiting => "Waiting for another load",
             Phase::Checking => "2/4 Checking ids",
             Phase::Sorting => "3/4 Sorting",
             Phase::Writing => "4/4 Writing",
+        });
+        bar.update(|state| {
+            state.set_len(total);
+            state.set_pos(done);
         });
     }
 }
