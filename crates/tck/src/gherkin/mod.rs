@@ -14,7 +14,7 @@ mod toy;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use anyhow::{Context, Result};
@@ -81,7 +81,7 @@ impl Suite {
     /// It needs a multi-threaded tokio runtime. An error is a fault in the setup; scenarios fail in the report.
     pub async fn run(&self, factory: &dyn BackendFactory, batch_sizes: &[usize], timeout: Duration) -> Result<Report> {
         let mut shared: HashMap<&str, (Stage, Arc<Elements>)> = HashMap::new();
-        let mut outcomes = Vec::new();
+        let (mut outcomes, mut slowest) = (Vec::new(), Default::default());
         for scenario in &self.scenarios {
             if let Some(reason) = scope::exclusion(scenario) {
                 outcomes.push((scenario.clone(), vec![Outcome::NotApplicable(reason); batch_sizes.len()]));
@@ -99,6 +99,7 @@ impl Suite {
             let mut by_size = Vec::new();
             for &batch_size in batch_sizes {
                 let options = Options { batch_size, timeout: Some(timeout), ..Options::default() };
+                let started = Instant::now();
                 if private {
                     let stage = self.stage(name, factory).await?;
                     by_size.push(isolated(scenario, stage.graph.clone(), None, options).await?);
@@ -107,13 +108,14 @@ impl Suite {
                     let (stage, elements) = &shared[name.as_str()];
                     by_size.push(isolated(scenario, stage.graph.clone(), Some(elements.clone()), options).await?);
                 }
+                slowest = std::cmp::max(slowest, (started.elapsed(), scenario.name.clone(), batch_size));
             }
             outcomes.push((scenario.clone(), by_size));
         }
         for (stage, _) in shared.into_values() {
             stage.clear().await?;
         }
-        Ok(Report { batch_sizes: batch_sizes.into(), outcomes, known_failures: self.known_failures.clone() })
+        Ok(Report { batch_sizes: batch_sizes.into(), outcomes, slowest, known_failures: self.known_failures.clone() })
     }
 
     async fn stage(&self, name: &str, factory: &dyn BackendFactory) -> Result<Stage> {

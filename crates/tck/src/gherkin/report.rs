@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::time::Duration;
 
 use super::feature::{Scenario, Step};
 
@@ -23,6 +24,8 @@ pub enum Outcome {
 pub struct Report {
     pub(super) batch_sizes: Vec<usize>,
     pub(super) outcomes: Vec<(Scenario, Vec<Outcome>)>,
+    /// With its name and batch size: the run that comes nearest to the timeout.
+    pub(super) slowest: (Duration, String, usize),
     /// From a scenario's name to the reason why it fails.
     pub(super) known_failures: BTreeMap<String, String>,
 }
@@ -97,7 +100,8 @@ impl Report {
                 let _ = writeln!(text, "{heading}: {}", entries.join(", "));
             }
         }
-        text
+        let (time, name, size) = &self.slowest;
+        format!("{text}slowest: {name}, {time:.1?} at batch size {size}")
     }
 
     /// The first outcome that is `wanted`, and the batch sizes of all such unless that is every one.
