@@ -8,6 +8,7 @@ use ydb::TxMode;
 use crate::commit::{Cut, fields, flush, size};
 use crate::database::Database;
 use crate::failure::{Failure, Retries};
+use crate::pool::Claim;
 use crate::query::row;
 use crate::tables::Table;
 
@@ -32,7 +33,10 @@ pub async fn write(database: &Database, writes: Vec<Write>) -> Result<()> {
 /// A batch is either deletions, or puts into one store.
 async fn send(database: &Database, batch: &[Write]) -> Result<(), Failure> {
     if batch[0].value.is_none() {
-        return database.query(TxMode::SerializableReadWrite, flush(database, batch, None)).await.map(drop);
+        return database
+            .query(Claim::Caller, TxMode::SerializableReadWrite, flush(database, batch, None))
+            .await
+            .map(drop);
     }
     let table = database.path(Table::Store(batch[0].address.store));
     let rows = batch.iter().filter_map(fields).map(row).collect();

@@ -6,9 +6,10 @@ use bytes::Bytes;
 use yanus_kv_spi::{Cell, Commit, Expectation, KvError, Read, Result, Slice, Store, Write};
 use ydb::TxMode;
 
-use crate::database::{Database, Hold, OpenTransaction};
+use crate::database::{Database, OpenTransaction};
 use crate::failure::{Failure, Retries};
 use crate::marker::Marker;
+use crate::pool::Claim;
 use crate::query::Query;
 use crate::read::{Reader, Source};
 use crate::tables::Table;
@@ -17,7 +18,7 @@ use crate::tables::Table;
 const FLUSH: Cut = Cut { rows: 1_000_000, bytes: 16 << 20 };
 
 /// Commits in the transaction that did the reading, or in a new one if nothing was read.
-pub async fn commit(database: &Database, open: Option<OpenTransaction>, commit: &Commit) -> Result<()> {
+pub async fn commit(database: &Database, claim: Claim, open: Option<OpenTransaction>, commit: &Commit) -> Result<()> {
     if let Some(open) = open {
         return match attempt(database, open, commit).await {
             Ok(outcome) => outcome,
@@ -27,7 +28,7 @@ pub async fn commit(database: &Database, open: Option<OpenTransaction>, commit: 
     // These writes rest on nothing but the expectations, so a failed attempt can be repeated here.
     let mut retries = Retries::briefly();
     loop {
-        let open = database.begin(TxMode::SerializableReadWrite, Hold::Short).await?;
+        let open = database.begin(claim, TxMode::SerializableReadWrite).await?;
         match attempt(database, open, commit).await {
             Ok(outcome) => return outcome,
             Err(failure) => retries.wait_after(failure).await.map_err(Failure::into_conflict)?,

@@ -12,6 +12,7 @@ use ydb::{
 };
 
 use crate::failure::{Failure, Retry, root_cause};
+use crate::pool::Pool;
 use crate::{Auth, YdbOptions};
 
 pub async fn connect(options: &YdbOptions) -> Result<Client, Failure> {
@@ -65,7 +66,7 @@ async fn build(options: &YdbOptions, address: tonic::transport::Uri, grpc: GrpcO
         Auth::Metadata => Box::new(MetadataUrlCredentials::new()),
     };
     let pool = SessionPoolSettings::new()
-        .with_limit(options.session_pool_max)
+        .with_limit(Pool::size(options))
         .with_acquire_timeout(options.session_acquire_timeout)
         .with_session_create_timeout(options.connection_timeout);
     let connection_string = format!("{}{}?use_discovery={}", options.endpoint, options.database, options.discovery);

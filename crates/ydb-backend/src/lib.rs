@@ -16,6 +16,7 @@ mod database;
 mod failure;
 mod marker;
 mod options;
+mod pool;
 mod query;
 mod read;
 mod session;

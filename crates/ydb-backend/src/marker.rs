@@ -12,6 +12,7 @@ use ydb_grpc::ydb_proto::status_ids::StatusCode;
 
 use crate::database::Database;
 use crate::failure::{Failure, Retries, Retry};
+use crate::pool::Claim;
 use crate::query::Query;
 use crate::tables::Table;
 
@@ -43,7 +44,7 @@ impl<'a> Marker<'a> {
     async fn try_settle(&self) -> Result<bool, Failure> {
         let mut abort = Query::default();
         self.insert(&mut abort, ABORTED);
-        match self.database.query(TxMode::SerializableReadWrite, abort).await {
+        match self.database.query(Claim::Internal, TxMode::SerializableReadWrite, abort).await {
             Ok(_) => Ok(false),
             Err(failure) if failure.is(StatusCode::PreconditionFailed) => self.read().await,
             Err(failure) => Err(failure),
@@ -56,7 +57,7 @@ impl<'a> Marker<'a> {
         let key = query.bind_bytes(self.key.as_bytes());
         query
             .select(&format!("SELECT key, col, value FROM `{}` WHERE key = {key}", self.database.path(Table::Markers)));
-        let sets = self.database.query(TxMode::SnapshotReadOnly, query).await?;
+        let sets = self.database.query(Claim::Internal, TxMode::SnapshotReadOnly, query).await?;
         let row =
             sets[0].first().ok_or_else(|| Failure::refused(Retry::Fast, "the commit's marker is not readable"))?;
         Ok(row.value == COMMITTED)

@@ -75,6 +75,10 @@ impl YdbOptions {
         if self.presplit_partitions > MAX_PRESPLIT_PARTITIONS {
             return Err(format!("a table can be presplit into at most {MAX_PRESPLIT_PARTITIONS} partitions"));
         }
+        // The SDK would fail to make a header of it, and go on trying in silence.
+        if matches!(&self.auth, Auth::Token(token) if token.0.contains(char::is_control)) {
+            return Err("the YDB access token holds a line break or another control character".into());
+        }
         if self.ca_file.is_some() && !self.endpoint.tls {
             return Err(format!("a CA file is set, but {} does not use TLS; write grpcs://", self.endpoint));
         }

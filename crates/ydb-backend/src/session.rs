@@ -9,8 +9,9 @@ use yanus_kv_spi::{Access, CellAddress, Commit, Expectation, Keys, KvError, Page
 use ydb::TxMode;
 
 use crate::backend::Shared;
-use crate::database::{Hold, OpenTransaction};
+use crate::database::OpenTransaction;
 use crate::failure::{Failure, Retries};
+use crate::pool::Claim;
 use crate::read::{Reader, Source};
 use crate::{ReadMode, bulk, commit};
 
@@ -30,7 +31,7 @@ enum Route {
     /// In this session's one transaction.
     Transaction(TxMode),
     /// Each query by itself.
-    Pool(TxMode),
+    Pool(Claim, TxMode),
 }
 
 impl YdbSession {
@@ -43,15 +44,17 @@ impl YdbSession {
         match (self.access, self.shared.database.options.read_mode) {
             (Access::ReadOnly, ReadMode::Auto) => Route::Transaction(TxMode::SnapshotReadOnly),
             _ if serializable && tracking == Tracking::Untracked && self.access != Access::ReadOnly => {
-                Route::Pool(TxMode::SnapshotReadOnly)
+                Route::Pool(Claim::Internal, TxMode::SnapshotReadOnly)
             }
             (Access::ReadOnly, ReadMode::SerializableRw) => Route::Transaction(TxMode::SerializableReadWrite),
             _ if serializable => Route::Transaction(TxMode::SerializableReadWrite),
             // The commit rereads these cells, and would fail for as long as a replica lags.
-            (Access::ReadWrite, _) if tracking == Tracking::Guarded => Route::Pool(TxMode::SnapshotReadOnly),
-            (_, ReadMode::StaleRo) => Route::Pool(TxMode::StaleReadOnly),
-            (_, ReadMode::OnlineRo) => Route::Pool(TxMode::OnlineReadOnly),
-            _ => Route::Pool(TxMode::SnapshotReadOnly),
+            (Access::ReadWrite, _) if tracking == Tracking::Guarded => {
+                Route::Pool(Claim::Caller, TxMode::SnapshotReadOnly)
+            }
+            (_, ReadMode::StaleRo) => Route::Pool(Claim::Caller, TxMode::StaleReadOnly),
+            (_, ReadMode::OnlineRo) => Route::Pool(Claim::Caller, TxMode::OnlineReadOnly),
+            _ => Route::Pool(Claim::Caller, TxMode::SnapshotReadOnly),
         }
     }
 
@@ -64,10 +67,9 @@ impl YdbSession {
             };
         }
         // Until the caller has seen something, a failed transaction can be replaced unnoticed.
-        let hold = if self.access == Access::Serializable { Hold::Short } else { Hold::Long };
         let mut retries = Retries::briefly();
         loop {
-            let open = database.begin(mode, hold).await?;
+            let open = database.begin(claim(self.access), mode).await?;
             match self.reader.page(database, Source::Transaction(&open), read).await {
                 Ok(page) => {
                     self.open = Some(open);
@@ -105,8 +107,8 @@ impl Session for YdbSession {
             return Ok(Page::default());
         }
         let outcome = match self.route(read.tracking) {
-            Route::Pool(mode) => {
-                self.reader.page(&self.shared.database, Source::Pool(mode), read).await.map_err(Into::into)
+            Route::Pool(claim, mode) => {
+                self.reader.page(&self.shared.database, Source::Pool(claim, mode), read).await.map_err(Into::into)
             }
             Route::Transaction(mode) if self.access == Access::ReadOnly => {
                 self.read_in_transaction(mode, read).await.map_err(Into::into)
@@ -140,11 +142,16 @@ impl Session for YdbSession {
         // A compare-and-set is worth nothing unless it is atomic, so batch loading makes way for it.
         let compares = commit.expectations.iter().any(|expectation| matches!(expectation, Expectation::Value { .. }));
         if access != Access::ReadWrite || !database.options.batch_loading || compares {
-            return commit::commit(database, open, &commit).await;
+            return commit::commit(database, claim(access), open, &commit).await;
         }
-        if !commit::expectations_hold(database, Source::Pool(TxMode::SnapshotReadOnly), &commit.expectations).await? {
+        let latest = Source::Pool(Claim::Caller, TxMode::SnapshotReadOnly);
+        if !commit::expectations_hold(database, latest, &commit.expectations).await? {
             return Err(KvError::ExpectationFailed);
         }
         bulk::write(database, commit.writes).await
     }
+}
+
+fn claim(access: Access) -> Claim {
+    if access == Access::Serializable { Claim::Internal } else { Claim::Caller }
 }

@@ -10,6 +10,7 @@ use ydb_grpc::ydb_proto::status_ids::StatusCode;
 use crate::YdbOptions;
 use crate::database::Database;
 use crate::failure::{Failure, Retries};
+use crate::pool::Claim;
 use crate::query::Query;
 
 /// Creating many shards takes far longer than a query does.
@@ -176,7 +177,7 @@ async fn describe(database: &Database, table: Table) -> Result<TableDescription,
 
 async fn change_schema(database: &Database, statement: &str) -> Result<(), Failure> {
     let patience = database.options.request_timeout.saturating_mul(SCHEMA_PATIENCE_FACTOR);
-    let attempt = || database.query_within(patience, TxMode::Implicit, Query::of(statement));
+    let attempt = || database.query_within(patience, Claim::Internal, TxMode::Implicit, Query::of(statement));
     Retries::within(patience).run(attempt).await.map(drop)
 }
 

@@ -84,7 +84,9 @@ pub fn judge(key: &str, value: &str) -> Result<Option<&'static str>, String> {
         Some(Ignored(reason)) => Ok(Some(reason)),
         Some(Refused(advice)) => Err(format!("{key} is not supported: {advice}")),
         Some(Only(values, _)) if values.iter().any(|known| known.eq_ignore_ascii_case(value)) => Ok(None),
-        Some(Only(values, advice)) => Err(format!("{key} can only be {}: {advice}", values.join(" or "))),
+        Some(Only(values, advice)) => {
+            Err(format!("{key} can only be {}, not {value:?}: {advice}", values.join(" or ")))
+        }
         None => Err(unknown(key)),
     }
 }

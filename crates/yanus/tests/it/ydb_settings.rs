@@ -133,6 +133,8 @@ async fn the_read_mode_decides_what_an_open_transaction_sees() {
 async fn the_pool_size_and_its_timeout_bound_open_transactions() {
     let double = double();
     let graph = open(&double, "storage.ydb.session-pool-max=1\nstorage.ydb.session-acquire-timeout=1 s").await;
+    // This takes ids and makes names while it holds the only session.
+    graph.query("g.V(1).fold().addV('new')").await.unwrap();
     let (mut first, mut second) = (graph.snapshot().await.unwrap(), graph.snapshot().await.unwrap());
     first.query("g.V(1)").await.unwrap();
     let error = second.query("g.V(1)").await.unwrap_err();

@@ -6,7 +6,7 @@ mod worker;
 
 pub use host::Host;
 pub use transaction::{Run, TransactionActor};
-pub use worker::{Job, Worker};
+pub use worker::{Begin, Job, Worker};
 
 use std::time::Duration;
 

@@ -15,6 +15,7 @@ use ydb::{Client, RetryTxAttempt, Transaction, TxMode, YdbError, YdbResultWithCu
 use super::{stopped, within};
 use crate::YdbOptions;
 use crate::failure::{Failure, Retry};
+use crate::pool::Permit;
 use crate::query::{Query, ResultSets};
 
 /// YDB may evict a transaction that idles this long, so its session is given back.
@@ -40,8 +41,8 @@ pub struct TransactionActor {
 }
 
 impl TransactionActor {
-    /// Must be called on the host's threads. `permit` is held until the session is back in the pool.
-    pub fn new(client: &Client, options: Arc<YdbOptions>, mode: TxMode, permit: impl Send + 'static) -> Self {
+    /// `permit` is held until the session is back in the pool.
+    pub fn new(client: &Client, options: Arc<YdbOptions>, mode: TxMode, permit: Permit) -> Self {
         let (requests, received) = mpsc::unbounded_channel();
         let client = client.query_client();
         tokio::spawn(async move {

@@ -18,6 +18,7 @@ use self::batch::Batches;
 use self::piece::Piece;
 use crate::database::{Database, OpenTransaction};
 use crate::failure::{Failure, Retries};
+use crate::pool::Claim;
 use crate::query::{Query, ResultSets};
 
 /// How many queries of one lock-free read are under way at once.
@@ -28,7 +29,7 @@ pub enum Source<'a> {
     /// One query at a time, in one snapshot.
     Transaction(&'a OpenTransaction),
     /// Queries side by side, each a transaction of its own.
-    Pool(TxMode),
+    Pool(Claim, TxMode),
 }
 
 enum Item {
@@ -81,7 +82,7 @@ impl Reader {
         room: usize,
         fitting: usize,
     ) -> Result<(), Failure> {
-        let most_queries = if let Source::Pool(_) = source { PARALLEL_QUERIES } else { 1 };
+        let most_queries = if let Source::Pool(..) = source { PARALLEL_QUERIES } else { 1 };
         let mut batches = Batches::new(database, most_queries);
         let places = plan(queue, room, &mut batches);
         let queries = batches.queries(room, database.options.scan_page_size.min(fitting));
@@ -136,7 +137,7 @@ impl Source<'_> {
     async fn run(self, database: &Database, query: Query) -> Result<ResultSets, Failure> {
         match self {
             Self::Transaction(open) => database.run(open, query, false).await,
-            Self::Pool(mode) => Retries::briefly().run(|| database.query(mode, query.clone())).await,
+            Self::Pool(claim, mode) => Retries::briefly().run(|| database.query(claim, mode, query.clone())).await,
         }
     }
 }

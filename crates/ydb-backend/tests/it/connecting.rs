@@ -78,6 +78,8 @@ async fn right_credentials_open_and_wrong_ones_are_refused_unquoted() {
     for auth in [login(SECRET), Auth::Token(format!("token-{SECRET}").into())] {
         YdbBackend::open(YdbOptions { auth, ..options(&double) }).await.unwrap();
     }
+    let pasted = YdbOptions { auth: Auth::Token(format!("token-{SECRET}\n").into()), ..options(&double) };
+    assert!(open_error(pasted).await.contains("line break"));
     let wrong = format!("wrong-{SECRET}");
     for auth in [Auth::Anonymous, login(&wrong), Auth::Token(wrong.clone().into())] {
         let options = YdbOptions { auth, ..options(&double) };

@@ -38,10 +38,12 @@ async fn a_full_pool_is_a_temporary_error_that_names_the_setting() {
 
 #[tokio::test]
 async fn bookkeeping_gets_a_session_while_callers_hold_all_they_may() {
-    let rig = small_pool(8, Duration::from_millis(200)).await;
-    let _held = hold(&rig, 7).await;
-    assert_eq!(kind(&rig.get("a").await), "temporary");
-    get(&mut rig.begin(Access::Serializable).await, "a").await.unwrap();
+    for (size, callers) in [(8, 7), (1, 1)] {
+        let rig = small_pool(size, Duration::from_millis(200)).await;
+        let _held = hold(&rig, callers).await;
+        assert_eq!(kind(&rig.get("a").await), "temporary");
+        get(&mut rig.begin(Access::Serializable).await, "a").await.unwrap();
+    }
 }
 
 #[tokio::test]
