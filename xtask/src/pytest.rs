@@ -1,4 +1,4 @@
-//! Lints and runs a folder of pytest files against one of our binaries, in a virtual environment of its own.
+//! Lints and runs a folder of pytest files against our binaries, in a virtual environment of its own.
 
 use std::path::Path;
 use std::process::Command;
@@ -17,18 +17,26 @@ pub struct Suite {
     pub name: &'static str,
     /// From the root of the repository. It holds the tests and their `requirements.txt`.
     pub folder: &'static str,
-    pub package: &'static str,
-    pub binary: &'static str,
+    pub binaries: &'static [Binary],
+}
+
+pub struct Binary {
+    pub name: &'static str,
+    /// What `cargo build` needs besides the name.
+    pub build: &'static [&'static str],
     /// The environment variable in which the tests find the binary's path.
     pub variable: &'static str,
 }
 
+pub const YDB_DOUBLE: Binary =
+    Binary { name: "ydb-double", build: &["--package", "yanus-ydb-double"], variable: "YDB_DOUBLE_BIN" };
+
 impl Suite {
     pub fn run(&self, arguments: &Arguments) -> Result<()> {
         let tests = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(self.folder);
-        // Cargo puts the binary beside this program, wherever the target folder is.
-        let binary = std::env::current_exe()?.with_file_name(self.binary);
-        let target = binary.ancestors().nth(2).context("cannot find the target folder")?;
+        // Cargo puts the binaries beside this program, wherever the target folder is.
+        let this_program = std::env::current_exe()?;
+        let target = this_program.ancestors().nth(2).context("cannot find the target folder")?;
         let environment = target.join(self.name).join("venv");
         let python = environment.join("bin/python");
         let module = |arguments: &[&str]| {
@@ -44,8 +52,12 @@ impl Suite {
         succeed(module(&install).arg(tests.join("requirements.txt")))?;
         succeed(module(&["ruff", "check"]).arg(&tests))?;
         succeed(module(&["ruff", "format", "--check"]).arg(&tests))?;
-        succeed(Command::new(env!("CARGO")).args(["build", "--package", self.package, "--bin", self.binary]))?;
-        succeed(module(&["pytest"]).arg(&tests).args(&arguments.pytest).env(self.variable, &binary))
+        let mut pytest = module(&["pytest"]);
+        for binary in self.binaries {
+            succeed(Command::new(env!("CARGO")).args(["build", "--bin", binary.name]).args(binary.build))?;
+            pytest.env(binary.variable, this_program.with_file_name(binary.name));
+        }
+        succeed(pytest.arg(&tests).args(&arguments.pytest))
     }
 }
 

@@ -3,7 +3,7 @@
 
 use anyhow::Result;
 
-use crate::pytest::{Arguments, Suite};
+use crate::pytest::{Arguments, Suite, YDB_DOUBLE};
 
 /// Lints and runs the Python SDK's tests of the YDB double. Needs Python 3.11 or later, and PyPI the first time.
 #[derive(clap::Args)]
@@ -13,12 +13,6 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let suite = Suite {
-        name: "ydb-sdk",
-        folder: "crates/ydb-double/tests/python",
-        package: "yanus-ydb-double",
-        binary: "ydb-double",
-        variable: "YDB_DOUBLE_BIN",
-    };
+    let suite = Suite { name: "ydb-sdk", folder: "crates/ydb-double/tests/python", binaries: &[YDB_DOUBLE] };
     suite.run(&options.pytest)
 }
