@@ -10,44 +10,50 @@ use super::{Edge, Path, Property, Token, Value, Vertex, VertexProperty};
 impl Display for Value {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         // Width and precision apply to the whole text, not to the numbers inside it.
-        if f.width().is_some() || f.precision().is_some() {
-            return f.pad(&self.to_string());
-        }
-        match self {
-            Self::Null => f.write_str("null"),
-            Self::Bool(value) => value.fmt(f),
-            Self::Byte(number) => Display::fmt(number, f),
-            Self::Short(number) => Display::fmt(number, f),
-            Self::Int(number) => Display::fmt(number, f),
-            Self::Long(number) => Display::fmt(number, f),
-            Self::Float(number) => float(f, *number),
-            Self::Double(number) => float(f, *number),
-            Self::BigInteger(number) => Display::fmt(number, f),
-            Self::BigDecimal(number) => decimal(f, number),
-            Self::Char(character) => character.fmt(f),
-            Self::String(text) => f.write_str(text),
-            Self::Bytes(bytes) => joined(f, "[", bytes.iter().map(|&byte| byte as i8), "]"),
-            Self::Uuid(uuid) => Display::fmt(uuid, f),
-            Self::DateTime(time) => date_time(f, time),
-            Self::Date(time) | Self::Instant(time) => f.write_str(&time.to_rfc3339_opts(SecondsFormat::AutoSi, true)),
-            Self::Duration(length) => duration(f, length),
-            Self::List(_) | Self::Vector(_) | Self::Array(_) => {
-                joined(f, "[", self.as_list().unwrap_or_default().iter(), "]")
+        let text = Unpadded(self);
+        if f.width().is_some() || f.precision().is_some() { f.pad(&text.to_string()) } else { text.fmt(f) }
+    }
+}
+
+struct Unpadded<'a>(&'a Value);
+
+impl Display for Unpadded<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Value::Null => f.write_str("null"),
+            Value::Bool(value) => value.fmt(f),
+            Value::Byte(number) => Display::fmt(number, f),
+            Value::Short(number) => Display::fmt(number, f),
+            Value::Int(number) => Display::fmt(number, f),
+            Value::Long(number) => Display::fmt(number, f),
+            Value::Float(number) => float(f, *number),
+            Value::Double(number) => float(f, *number),
+            Value::BigInteger(number) => Display::fmt(number, f),
+            Value::BigDecimal(number) => decimal(f, number),
+            Value::Char(character) => character.fmt(f),
+            Value::String(text) => f.write_str(text),
+            Value::Bytes(bytes) => joined(f, "[", bytes.iter().map(|&byte| byte as i8), "]"),
+            Value::Uuid(uuid) => Display::fmt(uuid, f),
+            Value::DateTime(time) => date_time(f, time),
+            Value::Date(time) | Value::Instant(time) => f.write_str(&time.to_rfc3339_opts(SecondsFormat::AutoSi, true)),
+            Value::Duration(length) => duration(f, length),
+            Value::List(_) | Value::Vector(_) | Value::Array(_) => {
+                joined(f, "[", self.0.as_list().unwrap_or_default().iter(), "]")
             }
-            Self::Geoshape(shape) => shape.fmt(f),
-            Self::Set(items) => joined(f, "[", items.iter(), "]"),
-            Self::Map(map) => joined(f, "{", map.iter().map(|(key, value)| Pair(key, value)), "}"),
-            Self::Entry(entry) => Pair(&entry.0, &entry.1).fmt(f),
-            Self::Token(token) => token.fmt(f),
-            Self::Path(path) => path.fmt(f),
-            Self::Vertex(vertex) => vertex.fmt(f),
-            Self::Edge(edge) => edge.fmt(f),
-            Self::VertexProperty(property) => property.fmt(f),
-            Self::Property(property) => property.fmt(f),
+            Value::Geoshape(shape) => shape.fmt(f),
+            Value::Set(items) => joined(f, "[", items.iter(), "]"),
+            Value::Map(map) => joined(f, "{", map.iter().map(|(key, value)| Pair(key, value)), "}"),
+            Value::Entry(entry) => Pair(&entry.0, &entry.1).fmt(f),
+            Value::Token(token) => token.fmt(f),
+            Value::Path(path) => path.fmt(f),
+            Value::Vertex(vertex) => vertex.fmt(f),
+            Value::Edge(edge) => edge.fmt(f),
+            Value::VertexProperty(property) => property.fmt(f),
+            Value::Property(property) => property.fmt(f),
             // A handle does not know its element's id.
-            Self::VertexRef(number) => write!(f, "v[#{}]", number.0),
-            Self::EdgeRef(edge) => write!(f, "e[#{}]", edge.number().0),
-            Self::VertexPropertyRef(held) => property(f, "vp", &held.name, &held.value),
+            Value::VertexRef(number) => write!(f, "v[#{}]", number.0),
+            Value::EdgeRef(edge) => write!(f, "e[#{}]", edge.number().0),
+            Value::VertexPropertyRef(held) => property(f, "vp", &held.name, &held.value),
         }
     }
 }
