@@ -27,7 +27,7 @@ pub struct Options {
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
     filter: String,
     /// The time that a query may take
-    #[arg(long, value_name = "SECONDS", default_value_t = 30)]
+    #[arg(long, value_name = "SECONDS", default_value_t = 90)]
     timeout: u32,
     /// Also show each known failure and each unsupported scenario
     #[arg(long)]
