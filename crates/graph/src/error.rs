@@ -3,7 +3,7 @@
 use yanus_coordination::CoordinationError;
 use yanus_graph_codec::layout::{ElementKind, FORMAT_VERSION};
 use yanus_graph_codec::{CodecError, Id};
-use yanus_kv_spi::KvError;
+use yanus_kv_spi::{Backoff, KvError};
 
 pub type Result<T, E = GraphError> = std::result::Result<T, E>;
 
@@ -28,6 +28,11 @@ impl GraphError {
     /// Whether nothing was written and the whole transaction, run again, may succeed.
     pub fn is_retryable(&self) -> bool {
         matches!(self, Self::Storage(error) if error.is_retryable())
+    }
+
+    /// Sleeps before another attempt, or returns false if there should be none.
+    pub async fn wait_to_retry(&self, backoff: &mut Backoff) -> bool {
+        if let Self::Storage(error) = self { backoff.wait_after(error).await } else { false }
     }
 
     pub(crate) fn corrupt(what: impl Into<String>) -> Self {

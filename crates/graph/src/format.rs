@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use yanus_graph_codec::layout::{FORMAT_VERSION, Layout};
 use yanus_graph_codec::varint;
-use yanus_kv_spi::{Access, Backend, CellAddress, Store, Transaction};
+use yanus_kv_spi::{Backend, CellAddress, Store};
 
 use crate::graph::bookkeep;
 use crate::{GraphError, Result};
@@ -13,9 +13,6 @@ const FORMAT: CellAddress =
 
 /// Reads the stored layout, or settles it if the graph is new.
 pub(crate) async fn open(backend: &dyn Backend) -> Result<Layout> {
-    if let Some(stored) = Transaction::begin(backend, Access::ReadOnly).await?.get(&FORMAT).await? {
-        return decode(&stored);
-    }
     bookkeep(backend, |mut txn| async move {
         if let Some(stored) = txn.get(&FORMAT).await? {
             return decode(&stored);

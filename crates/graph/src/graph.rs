@@ -118,7 +118,7 @@ where
     let mut backoff = Backoff::new();
     loop {
         match attempt(kv::Transaction::begin(backend, Access::Serializable).await?).await {
-            Err(error) if error.is_retryable() && backoff.wait().await => {}
+            Err(error) if error.wait_to_retry(&mut backoff).await => {}
             outcome => return outcome,
         }
     }

@@ -35,7 +35,7 @@ impl State {
     }
 
     pub(crate) async fn load(backend: &dyn Backend) -> Result<Self> {
-        Self::decode(Transaction::begin(backend, Access::ReadOnly).await?.get(&address(0)).await?.as_deref())
+        Self::decode(Transaction::begin(backend, Access::Serializable).await?.get(&address(0)).await?.as_deref())
     }
 
     fn encode(&self) -> Bytes {

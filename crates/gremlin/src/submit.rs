@@ -9,7 +9,7 @@ use yanus_gremlin_lang::Bytecode;
 use crate::attach::attach;
 use crate::exec::{Budget, Pipeline, Run, Scope, Traverser, unbulk};
 use crate::plan::Query;
-use crate::{Options, Result, writes};
+use crate::{GremlinError, Options, Result, writes};
 
 /// Results, each with the number of times that it occurs.
 type ResultBatch = Vec<(Value, u64)>;
@@ -23,7 +23,7 @@ pub async fn submit(graph: &Graph, bytecode: &Bytecode, options: &Options) -> Re
     loop {
         let outcome = if writes { write(graph, bytecode, options).await } else { read(graph, bytecode, options).await };
         match outcome {
-            Err(error) if error.is_retryable() && backoff.wait().await => {}
+            Err(GremlinError::Graph(error)) if error.wait_to_retry(&mut backoff).await => {}
             outcome => return outcome,
         }
     }

@@ -5,7 +5,7 @@ use yanus_graph_codec::Value;
 use yanus_gremlin::{Options, Results};
 
 use crate::query::{all, first};
-use crate::{FromValue, IntoQuery, Result, Settings, Transaction};
+use crate::{Error, FromValue, IntoQuery, Result, Settings, Transaction};
 
 /// A handle to an open graph. Clones share it, and may be used from any task.
 ///
@@ -72,7 +72,7 @@ impl Graph {
         let mut backoff = Backoff::new();
         loop {
             match self.attempt(work.clone()).await {
-                Err(error) if error.is_retryable() && backoff.wait().await => {}
+                Err(Error::Storage(error)) if backoff.wait_after(&error).await => {}
                 outcome => return outcome,
             }
         }
@@ -85,7 +85,7 @@ impl Graph {
         Ok(value)
     }
 
-    /// Begins a transaction that the caller commits, and repeats if [`crate::Error::is_retryable`] says so.
+    /// Begins a transaction that the caller commits, and repeats if [`Error::is_retryable`] says so.
     pub async fn begin(&self) -> Result<Transaction> {
         Ok(Transaction::new(self.inner.write().await?, self.options.clone()))
     }

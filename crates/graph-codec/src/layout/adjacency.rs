@@ -58,9 +58,4 @@ impl StampedLink {
         let label_and_edge = u64::from(label.0) * EdgeRef::NUMBER_LIMIT + edge;
         Ok(Self { link: Link { other: VertexNumber(decode_number(value)?), label_and_edge }, stamp })
     }
-
-    /// Orders like the column.
-    pub fn sort_key(self) -> (LabelId, u64, EdgeNumber) {
-        (self.link.label(), self.stamp, self.link.edge_number())
-    }
 }

@@ -52,10 +52,15 @@ impl Layout {
     }
 
     pub fn put_label_key(self, out: &mut Vec<u8>, label: Option<LabelId>, bucket: u64) {
+        let start = out.len();
         self.put_key(out, LABEL_LIST, |out| {
             varint::put(out, label.map_or(0, |label| label.0.into()));
             varint::put(out, bucket);
         });
+        if self.spread {
+            // So few keys would hash unevenly. This gives each sixteenth of the key space one of them.
+            out[start] = (bucket as u8) << 4 | out[start] & 0x0F;
+        }
     }
 
     /// How many keys each label's list has. A vertex is in the bucket that its number leaves as remainder.

@@ -3,6 +3,7 @@
 mod arbitrary;
 mod compare;
 mod index_key;
+mod layout;
 mod number;
 mod value;
 mod value_codec;

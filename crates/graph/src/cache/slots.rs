@@ -59,7 +59,7 @@ pub(crate) struct LinkList {
     pub(crate) links: Option<Arc<Vec<Link>>>,
     /// Kept beside the pointer, so that counting follows none.
     pub(crate) len: usize,
-    last_stamp: u64,
+    newest_stamp: u64,
     /// The last column read, if more may follow. Such a list is not cached.
     pub(crate) unfinished: Option<Box<Bytes>>,
 }
@@ -69,30 +69,30 @@ impl LinkList {
         self.links.as_deref().map_or(&[], Vec::as_slice)
     }
 
-    pub(crate) fn new(links: Vec<Link>, last_stamp: u64, unfinished: Option<Bytes>) -> Self {
+    pub(crate) fn new(links: Vec<Link>, newest_stamp: u64, unfinished: Option<Bytes>) -> Self {
         let len = links.len();
-        Self { links: (len > 0).then(|| Arc::new(links)), len, last_stamp, unfinished: unfinished.map(Box::new) }
+        Self { links: (len > 0).then(|| Arc::new(links)), len, newest_stamp, unfinished: unfinished.map(Box::new) }
     }
 
     pub(crate) fn extend(&mut self, next_page: &Self) {
         if next_page.len > 0 {
             Arc::make_mut(self.links.get_or_insert_default()).extend_from_slice(next_page.as_slice());
             self.len += next_page.len;
-            self.last_stamp = next_page.last_stamp;
+            self.newest_stamp = self.newest_stamp.max(next_page.newest_stamp);
         }
         self.unfinished.clone_from(&next_page.unfinished);
     }
 
-    /// Adds a new edge if it belongs at the end, as it does unless stamps and commits crossed.
+    /// Adds an edge if it is the newest, as it is unless stamps and commits crossed. It then ends its label's run.
     pub(super) fn append(&mut self, new: StampedLink) -> bool {
-        let last = self.as_slice().last().map(|&link| StampedLink { link, stamp: self.last_stamp });
-        let fits = last.is_none_or(|last| last.sort_key() < new.sort_key());
-        if fits {
-            Arc::make_mut(self.links.get_or_insert_default()).push(new.link);
+        let is_newest = new.stamp > self.newest_stamp;
+        if is_newest {
+            let links = Arc::make_mut(self.links.get_or_insert_default());
+            links.insert(links.partition_point(|link| link.label() <= new.link.label()), new.link);
             self.len += 1;
-            self.last_stamp = new.stamp;
+            self.newest_stamp = new.stamp;
         }
-        fits
+        is_newest
     }
 }
 

@@ -30,11 +30,15 @@ use crate::cache::{View, touched};
 use crate::state::State;
 use crate::{Graph, GraphError, NameKind, Result};
 
+/// What a buffered write takes besides its own bytes.
+const PENDING_CELL_BYTES: usize = 160;
+
 /// Sees one snapshot and its own writes. Dropping it rolls back.
 pub struct Transaction {
     graph: Graph,
     kv: kv::Transaction,
     writable: bool,
+    pending_bytes: usize,
     /// The copy of the state cell that the next read takes along.
     unread_state: Option<Slice>,
     /// Whether every name in the snapshot is known.
@@ -55,6 +59,7 @@ impl Transaction {
             graph,
             kv,
             writable: access != Access::ReadOnly,
+            pending_bytes: 0,
             unread_state: remote.then(State::any_copy),
             names_current: !remote,
             written: HashSet::default(),
@@ -66,6 +71,11 @@ impl Transaction {
 
     pub fn is_writable(&self) -> bool {
         self.writable
+    }
+
+    /// About how much memory the writes take that wait for the commit.
+    pub fn pending_bytes(&self) -> usize {
+        self.pending_bytes
     }
 
     /// Whether a read costs a round trip, so that reading ahead pays.
@@ -186,6 +196,7 @@ impl Transaction {
         }
         let value = if change == Change::Put { place.value } else { &[] };
         let mut bytes = Bytes::from([place.key, place.column, value].concat());
+        self.pending_bytes += bytes.len() + PENDING_CELL_BYTES;
         let address =
             CellAddress { store, key: bytes.split_to(place.key.len()), column: bytes.split_to(place.column.len()) };
         match change {

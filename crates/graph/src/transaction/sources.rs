@@ -125,14 +125,14 @@ impl Source for Links {
     }
 
     fn decode(&self, _: &VertexNumber, cells: &[Cell]) -> Result<Self::Slot> {
-        let (mut links, mut last_stamp) = (Vec::with_capacity(cells.len()), 0);
+        let (mut links, mut newest_stamp) = (Vec::with_capacity(cells.len()), 0);
         for cell in cells {
             let StampedLink { link, stamp } = StampedLink::decode(&cell.column, &cell.value)?;
             links.push(link);
-            last_stamp = stamp;
+            newest_stamp = stamp.max(newest_stamp);
         }
         let unfinished = cells.last().filter(|_| cells.len() == self.page).map(|cell| cell.column.clone());
-        Ok(LinkList::new(links, last_stamp, unfinished))
+        Ok(LinkList::new(links, newest_stamp, unfinished))
     }
 }
 

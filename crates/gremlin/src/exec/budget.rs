@@ -85,6 +85,10 @@ impl Held {
         self.add(size_of_val(rows) + rows.iter().map(owned).sum::<usize>())
     }
 
+    pub(crate) fn add_path_entries(&mut self, entries: usize) -> Result<()> {
+        self.add(entries * PATH_ENTRY_BYTES)
+    }
+
     pub(crate) fn release(&mut self) {
         self.budget.0.used.fetch_sub(std::mem::take(&mut self.bytes), Relaxed);
     }

@@ -4,7 +4,7 @@ use yanus_graph_codec::Value;
 
 use super::{Batch, Pipeline, Run, Scope, Traverser};
 use crate::Result;
-use crate::plan::Plan;
+use crate::plan::{Plan, Traits};
 
 /// One start for each of `rows`, tagged with its index. A child sees a single traverser, whatever its parent's bulk.
 pub(crate) fn child_inputs<'a>(rows: impl IntoIterator<Item = &'a Traverser>) -> Batch {
@@ -36,7 +36,9 @@ impl Run<'_> {
         accept: impl Fn(&Traverser) -> bool + Send,
     ) -> Result<Vec<Option<Value>>> {
         let mut firsts = vec![None; scope.parents];
-        let mut pipeline = Pipeline::new(self, &plan.stages, scope, inputs, !plan.ends_reduced());
+        // Small first batches save reading, but on a remote backend each is a round trip.
+        let lazy = !plan.ends_reduced() && (!self.txn.is_remote() || plan.all_traits().contains(Traits::LOOPS));
+        let mut pipeline = Pipeline::new(self, &plan.stages, scope, inputs, lazy);
         while let Some(batch) = pipeline.next(self).await? {
             for row in batch {
                 let first = &mut firsts[row.parent as usize];

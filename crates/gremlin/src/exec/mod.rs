@@ -60,7 +60,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Counts work done. Now and then it checks the deadline and lets other tasks run, which is also when a query
+    /// Counts work done. Now and then it checks the limits and lets other tasks run, which is also when a query
     /// whose client has gone is dropped.
     pub(crate) async fn worked(&mut self, traversers: usize) -> Result<()> {
         self.unchecked_work += traversers + WORK_PER_CALL;
@@ -69,6 +69,7 @@ impl<'a> Run<'a> {
             if let Some(timeout) = self.timeout.filter(|&timeout| self.started.elapsed() > timeout) {
                 return Err(GremlinError::Timeout(timeout));
             }
+            self.budget.allows(self.txn.pending_bytes())?;
             tokio::task::coop::consume_budget().await;
         }
         Ok(())

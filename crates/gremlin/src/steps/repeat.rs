@@ -215,6 +215,9 @@ impl Repeating<'_> {
         inputs.retain(|row| flow.is_wanted(row.parent));
         self.in_round.release();
         self.in_round.add_rows(&inputs)?;
+        if inputs.first().is_some_and(Traverser::has_path) {
+            self.in_round.add_path_entries(self.number.max(0) as usize)?;
+        }
         if !inputs.is_empty() {
             let stages = self.step.body.stages.as_slice();
             let stages = if self.number == ENTRY { &stages[stages.len() - 1..] } else { stages };

@@ -1,11 +1,5 @@
 //! The library and the binary, as users meet them.
 
-mod load;
-mod settings;
-#[cfg(feature = "ydb")]
-mod ydb_graph;
-#[cfg(feature = "ydb")]
-mod ydb_settings;
 #[cfg(feature = "cli")]
 mod cli;
 #[cfg(feature = "cli")]
@@ -14,3 +8,9 @@ mod cli_load;
 mod cli_query;
 #[cfg(feature = "cli")]
 mod cli_serve;
+mod load;
+mod settings;
+#[cfg(feature = "ydb")]
+mod ydb_graph;
+#[cfg(feature = "ydb")]
+mod ydb_settings;
