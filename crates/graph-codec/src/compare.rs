@@ -6,7 +6,7 @@
 
 use std::cmp::Ordering::{self, Equal};
 
-use crate::{Map, Set, Value, number};
+use crate::{Map, Value, number};
 
 /// `P.eq`: numbers are equal across widths, and NaN equals nothing.
 #[inline]
@@ -72,6 +72,7 @@ enum Kind {
     Duration,
     Token,
     Geoshape,
+    Graph,
 }
 
 fn kind(value: &Value) -> Kind {
@@ -92,8 +93,9 @@ fn kind(value: &Value) -> Kind {
         VertexProperty(_) => Kind::VertexProperty,
         Property(_) => Kind::Property,
         Path(_) => Kind::Path,
-        Set(_) => Kind::Set,
-        Map(_) => Kind::Map,
+        Set(_) | BulkSet(_) => Kind::Set,
+        Map(_) | Tree(_) => Kind::Map,
+        Graph(_) => Kind::Graph,
         Entry(_) => Kind::Entry,
         Char(_) => Kind::Char,
         Bytes(_) => Kind::Bytes,
@@ -148,7 +150,7 @@ fn comparable(a: &Value, b: &Value) -> bool {
         && match (a, b) {
             _ if a.is_number() => !a.is_nan() && !b.is_nan(),
             (Value::Token(a), Value::Token(b)) => a.kind() == b.kind(),
-            (Value::Geoshape(_), _) => a == b,
+            (Value::Geoshape(_) | Value::Graph(_), _) => a == b,
             _ => with_parts(a, b, |a, b| a.iter().zip(b).all(|(a, b)| comparable(a, b))),
         }
 }
@@ -163,8 +165,10 @@ fn with_parts<R>(a: &Value, b: &Value, judge: impl FnOnce(&[Value], &[Value]) ->
             Value::VertexProperty(property) => std::slice::from_ref(&property.id).into(),
             Value::Property(property) => vec![property.key.clone().into(), property.value.clone()].into(),
             Value::Path(path) => path.objects.as_slice().into(),
-            Value::Set(items) => sorted_items(items).into(),
-            Value::Map(map) => sorted_entries(map).into(),
+            Value::Set(items) => sorted_items(&**items).into(),
+            Value::BulkSet(items) => sorted_items(items.iter()).into(),
+            Value::Graph(graph) => sorted_items(&graph.edges).into(),
+            Value::Map(map) | Value::Tree(map) => sorted_entries(map).into(),
             Value::Entry(entry) => vec![entry.0.clone(), entry.1.clone()].into(),
             _ => value.as_list().unwrap_or_default(),
         }
@@ -172,8 +176,8 @@ fn with_parts<R>(a: &Value, b: &Value, judge: impl FnOnce(&[Value], &[Value]) ->
     judge(&parts(a), &parts(b))
 }
 
-pub(crate) fn sorted_items(set: &Set) -> Vec<Value> {
-    let mut items: Vec<_> = set.iter().cloned().collect();
+pub(crate) fn sorted_items<'a>(items: impl IntoIterator<Item = &'a Value>) -> Vec<Value> {
+    let mut items: Vec<_> = items.into_iter().cloned().collect();
     items.sort_by(order);
     items
 }

@@ -119,7 +119,7 @@ fn put_before(out: &mut Vec<u8>, value: &Value, limit: usize) -> Result<Fidelity
         Value::Geoshape(shape) => {
             return Ok(put_run(out, GEOSHAPE, shape.words().into_iter().flat_map(u64::to_be_bytes), limit));
         }
-        Value::Set(items) => return put_items(out, SET, &compare::sorted_items(items), limit),
+        Value::Set(items) => return put_items(out, SET, &compare::sorted_items(&**items), limit),
         Value::Map(map) => return put_items(out, MAP, &compare::sorted_entries(map), limit),
         Value::Uuid(uuid) => {
             let (high, low) = compare::signed_halves(uuid);

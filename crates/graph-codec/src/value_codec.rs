@@ -168,6 +168,7 @@ fn put_within(out: &mut Vec<u8>, value: &Value, levels: usize) -> Result<()> {
             });
         }
         Value::List(items) => put_items(tagged(out, LIST), items.len(), items.iter(), inner()?)?,
+        Value::BulkSet(items) => put_items(tagged(out, LIST), items.len(), items.iter(), inner()?)?,
         Value::Set(items) => put_items(tagged(out, SET), items.len(), items.iter(), inner()?)?,
         Value::Map(map) => {
             put_items(tagged(out, MAP), map.len(), map.iter().flat_map(|(key, value)| [key, value]), inner()?)?

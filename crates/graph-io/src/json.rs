@@ -4,8 +4,10 @@
 //! |---|---|
 //! | a number | a number; its text if JSON readers would change it (NaN, an infinity, a big number) |
 //! | a date, bytes | RFC 3339 text, base64 |
-//! | a list, set, array or path | an array |
+//! | a list, set, bulk set, array or path | an array |
 //! | a map or one of its entries | an object; a key whose text is taken gets its type added, as in `id (T)` |
+//! | a tree | an object of objects |
+//! | a graph | `vertices` and `edges` |
 //! | a vertex | `id`, `label`, and `properties` with an array of values for each key |
 //! | an edge | `id`, `label`, `outV`, `inV`, `properties` |
 //! | a property | `key` and `value`; a vertex's has `id` and `properties` too |
@@ -26,7 +28,12 @@ pub fn to_json(value: &Value) -> Json {
         Value::Bytes(bytes) => BASE64_STANDARD.encode(bytes).into(),
         Value::Set(items) => items.iter().map(to_json).collect(),
         Value::Path(path) => path.objects.iter().map(to_json).collect(),
-        Value::Map(map) => object(map),
+        Value::Map(map) | Value::Tree(map) => object(map),
+        Value::Graph(graph) => {
+            let [vertices, edges] =
+                [&graph.vertices, &graph.edges].map(|all| all.iter().map(to_json).collect::<Json>());
+            json!({ "vertices": vertices, "edges": edges })
+        }
         Value::Entry(entry) => json!({ entry.0.to_string(): to_json(&entry.1) }),
         Value::Vertex(vertex) => {
             json!({ "id": to_json(&vertex.id), "label": *vertex.label, "properties": values_by_key(vertex) })

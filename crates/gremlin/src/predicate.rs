@@ -214,7 +214,9 @@ fn has_type(value: &Value, kind: GType) -> bool {
         Value::DateTime(_) | Value::Date(_) | Value::Instant(_) => GType::DateTime,
         Value::Duration(_) => GType::Duration,
         Value::List(_) | Value::Vector(_) | Value::Array(_) => GType::List,
-        Value::Set(_) => GType::Set,
+        Value::Set(_) | Value::BulkSet(_) => GType::Set,
+        Value::Tree(_) => GType::Tree,
+        Value::Graph(_) => GType::Graph,
         Value::Map(_) => GType::Map,
         Value::Path(_) => GType::Path,
         Value::Vertex(_) | Value::VertexRef(_) => GType::Vertex,
@@ -223,7 +225,9 @@ fn has_type(value: &Value, kind: GType) -> bool {
         Value::Property(_) => GType::Property,
         Value::Geoshape(_) | Value::Entry(_) | Value::Token(_) => return false,
     };
-    own == kind || (kind == GType::Number && value.is_number()) || (kind, own) == (GType::Property, GType::VProperty)
+    own == kind
+        || (kind == GType::Number && value.is_number())
+        || matches!((kind, own), (GType::Property, GType::VProperty) | (GType::Map, GType::Tree))
 }
 
 /// The type that has this Java class name.

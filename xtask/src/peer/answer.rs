@@ -33,13 +33,14 @@ fn comparable(value: &Value) -> Value {
         // The last digits of a sum depend on the order of its terms.
         Value::Double(number) => format!("{number:.11e}").parse().map_or_else(|_| value.clone(), Value::Double),
         Value::List(items) => Value::list(items.iter().map(comparable)),
+        Value::BulkSet(items) => Value::list(items.iter().map(comparable)),
         Value::Path(path) => Value::list(path.objects.iter().map(comparable)),
         Value::Set(items) => {
             let mut items = Vec::from_iter(items.iter().map(comparable));
             items.sort_by(compare::order);
             Value::set(items)
         }
-        Value::Map(map) => {
+        Value::Map(map) | Value::Tree(map) => {
             let mut entries = Vec::from_iter(map.iter().map(|(key, value)| (comparable(key), comparable(value))));
             entries.sort_by(|a, b| compare::order(&a.0, &b.0));
             Value::map(entries)

@@ -7,7 +7,7 @@ use bigdecimal::ToPrimitive;
 use chrono::{DateTime, FixedOffset, TimeDelta};
 use smol_str::SmolStr;
 
-use super::{Value, Vertex, VertexProperty};
+use super::{Map, Value, Vertex, VertexProperty};
 use crate::CodecError;
 
 impl Value {
@@ -88,14 +88,21 @@ impl Value {
         }
     }
 
-    /// The items of a list, or of a vector or typed array, which Gremlin treats as lists.
+    /// The items of a list, or of a vector, typed array or bulk set, which Gremlin treats as lists.
     pub fn as_list(&self) -> Option<Cow<'_, [Value]>> {
         match self {
             Self::List(items) => Some(Cow::Borrowed(items)),
             Self::Vector(numbers) => Some(numbers.iter().copied().map(Self::Float).collect()),
             Self::Array(array) => Some(array.iter().collect()),
+            Self::BulkSet(items) => Some(items.iter().cloned().collect()),
             _ => None,
         }
+    }
+
+    /// The entries of a map, or the branches of a tree.
+    #[inline]
+    pub fn as_map(&self) -> Option<&Map> {
+        if let Self::Map(map) | Self::Tree(map) = self { Some(map) } else { None }
     }
 
     /// Java's simple name for the type, as TinkerPop's messages give it.
@@ -125,6 +132,9 @@ impl Value {
             Self::List(_) => "List",
             Self::Set(_) => "Set",
             Self::Map(_) => "Map",
+            Self::BulkSet(_) => "BulkSet",
+            Self::Tree(_) => "Tree",
+            Self::Graph(_) => "Graph",
             Self::Entry(_) => "Entry",
             Self::Token(token) => token.kind(),
             Self::Path(_) => "Path",
@@ -157,7 +167,12 @@ impl Value {
             Self::Geoshape(shape) => size_of_val(shape.words().as_slice()),
             Self::List(items) => total_bytes(items.iter()),
             Self::Set(items) => total_bytes(items.iter()) + items.len() * TABLE_SLOT,
-            Self::Map(map) => total_bytes(map.keys().chain(map.values())) + map.len() * TABLE_SLOT,
+            // As written out, which any step may have to do.
+            Self::BulkSet(items) => {
+                total_bytes(items.distinct()).saturating_add(items.len().saturating_mul(size_of::<Self>()))
+            }
+            Self::Graph(graph) => total_bytes(graph.vertices.iter().chain(&graph.edges)),
+            Self::Map(map) | Self::Tree(map) => total_bytes(map.keys().chain(map.values())) + map.len() * TABLE_SLOT,
             Self::Entry(entry) => total_bytes([&entry.0, &entry.1]),
             Self::Path(path) => total_bytes(&path.objects) + size_of_val(path.labels.as_slice()),
             Self::Vertex(vertex) => vertex_bytes(vertex),

@@ -42,7 +42,9 @@ impl Display for Unpadded<'_> {
             }
             Value::Geoshape(shape) => shape.fmt(f),
             Value::Set(items) => joined(f, "[", items.iter(), "]"),
-            Value::Map(map) => joined(f, "{", map.iter().map(|(key, value)| Pair(key, value)), "}"),
+            Value::BulkSet(items) => joined(f, "{", items.counts().map(|(item, count)| Pair(item, count)), "}"),
+            Value::Graph(graph) => write!(f, "graph[vertices:{} edges:{}]", graph.vertices.len(), graph.edges.len()),
+            Value::Map(map) | Value::Tree(map) => joined(f, "{", map.iter().map(|(key, value)| Pair(key, value)), "}"),
             Value::Entry(entry) => Pair(&entry.0, &entry.1).fmt(f),
             Value::Token(token) => token.fmt(f),
             Value::Path(path) => path.fmt(f),
@@ -94,9 +96,9 @@ impl Display for Path {
     }
 }
 
-struct Pair<'a>(&'a Value, &'a Value);
+struct Pair<'a, V>(&'a Value, V);
 
-impl Display for Pair<'_> {
+impl<V: Display> Display for Pair<'_, V> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "{}={}", self.0, self.1)
     }

@@ -5,6 +5,7 @@ mod array;
 mod convert;
 mod display;
 mod element;
+mod gathered;
 mod geoshape;
 mod id;
 mod identity;
@@ -22,6 +23,7 @@ pub use access::duration_parts;
 pub use array::Array;
 pub use convert::ConversionError;
 pub use element::{Edge, Path, Property, Vertex, VertexProperty};
+pub use gathered::{BulkSet, Subgraph};
 pub use geoshape::{GeoPart, GeoPoint, GeoSource, Geoshape};
 pub use id::Id;
 pub use token::*;
@@ -70,12 +72,17 @@ pub enum Value {
     List(Arc<Vec<Value>>),
     Set(Arc<Set>),
     Map(Arc<Map>),
+    /// What `aggregate()` gathers. A property stores it as a list.
+    BulkSet(Arc<BulkSet>),
 
     // The rest cannot be stored in a property.
     /// One key and value of a map.
     Entry(Arc<(Value, Value)>),
     Token(Token),
     Path(Arc<Path>),
+    /// A map from each branch's object to the tree below it.
+    Tree(Arc<Map>),
+    Graph(Arc<Subgraph>),
     Vertex(Arc<Vertex>),
     Edge(Arc<Edge>),
     VertexProperty(Arc<VertexProperty>),

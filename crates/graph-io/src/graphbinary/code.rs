@@ -18,6 +18,7 @@ pub const UUID: u8 = 0x0C;
 pub const EDGE: u8 = 0x0D;
 pub const PATH: u8 = 0x0E;
 pub const PROPERTY: u8 = 0x0F;
+pub const GRAPH: u8 = 0x10;
 pub const VERTEX: u8 = 0x11;
 pub const VERTEX_PROPERTY: u8 = 0x12;
 pub const BINDING: u8 = 0x14;
@@ -34,6 +35,7 @@ pub const BOOLEAN: u8 = 0x27;
 pub const TEXT_P: u8 = 0x28;
 pub const STRATEGY: u8 = 0x29;
 pub const BULK_SET: u8 = 0x2A;
+pub const TREE: u8 = 0x2B;
 pub const CHAR: u8 = 0x80;
 pub const DURATION: u8 = 0x81;
 pub const INSTANT: u8 = 0x83;
@@ -68,9 +70,7 @@ enum_codes! {
 /// The standard types that no value holds.
 pub fn unsupported_name(code: u8) -> Option<&'static str> {
     Some(match code {
-        0x10 => "Graph",
         TRAVERSER => "Traverser",
-        0x2B => "Tree",
         0x2C => "Metrics",
         0x2D => "TraversalMetrics",
         0x82 => "InetAddress",

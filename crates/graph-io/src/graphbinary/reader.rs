@@ -7,7 +7,7 @@ use bigdecimal::num_bigint::BigInt;
 use chrono::{DateTime, FixedOffset, NaiveDate, NaiveTime, TimeDelta};
 use smol_str::SmolStr;
 use uuid::Uuid;
-use yanus_graph_codec::{Edge, Path, Property, Token, Value, Vertex, VertexProperty, number};
+use yanus_graph_codec::{Edge, Path, Property, Set, Subgraph, Token, Value, Vertex, VertexProperty, number};
 
 use super::code::{self, *};
 use super::{MAX_EXPANSION, MAX_READ_NESTING, ReadError};
@@ -139,6 +139,8 @@ impl<'a> Reader<'a> {
                 Property { key, value, owner: Value::Null }.into()
             }
             PATH => self.path()?,
+            TREE => self.tree()?,
+            GRAPH => self.graph()?,
             _ => self.scalar(code)?,
         })
     }
@@ -217,6 +219,39 @@ impl<'a> Reader<'a> {
             items.extend(std::iter::repeat_n(item, bulk));
         }
         Ok(Value::List(Arc::new(items)))
+    }
+
+    fn tree(&mut self) -> Result<Value> {
+        Ok(Value::Tree(Arc::new(self.items(|reader| Ok((reader.value()?, reader.nested(Self::tree)?)))?)))
+    }
+
+    fn graph(&mut self) -> Result<Value> {
+        let properties = |reader: &mut Self| {
+            let _owner = reader.value()?;
+            reader.items(|reader| reader.typed().map(|Property { key, value, .. }| (key, value)))
+        };
+        let vertices: Set = self.items(|reader| {
+            let vertex = reader.id_and_label()?;
+            let properties = reader.items(|reader| {
+                let (id, key, value) = (reader.value()?, reader.string()?.into(), reader.value()?);
+                Ok(VertexProperty { id, key, value, properties: properties(reader)? })
+            })?;
+            Ok(Value::from(Vertex { properties, ..vertex }))
+        })?;
+        let end = |reader: &mut Self| {
+            let (id, _label) = (reader.value()?, reader.value()?);
+            let end = Vertex { id, label: SmolStr::default(), properties: Vec::new() };
+            match vertices.get(&Value::from(end.clone())) {
+                Some(Value::Vertex(known)) => Ok(Vertex { label: known.label.clone(), ..end }),
+                _ => Err(reader.error("an edge ends outside its graph")),
+            }
+        };
+        let edges = self.items(|reader| {
+            let (id, label, in_vertex, out_vertex) =
+                (reader.value()?, reader.string()?.into(), end(reader)?, end(reader)?);
+            Ok(Value::from(Edge { id, label, out_vertex, in_vertex, properties: properties(reader)? }))
+        })?;
+        Ok(Value::Graph(Arc::new(Subgraph { vertices, edges })))
     }
 
     fn id_and_label(&mut self) -> Result<Vertex> {

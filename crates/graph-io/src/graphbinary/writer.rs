@@ -124,6 +124,16 @@ impl Writer<'_> {
             Value::Set(items) => self.start(SET).items(items.iter(), Self::value),
             Value::Map(map) => self.start(MAP).items(map.iter(), Self::entry),
             Value::Entry(entry) => self.start(MAP).items([(&entry.0, &entry.1)], Self::entry),
+            Value::BulkSet(items) => self.start(BULK_SET).items(items.counts(), |writer, (item, count)| {
+                writer.value(item)?;
+                writer.raw(&(count as i64).to_be_bytes());
+                Ok(())
+            }),
+            Value::Tree(_) => self.start(TREE).branches(value),
+            Value::Graph(graph) => {
+                self.start(GRAPH).items(&graph.vertices, Self::graph_element)?;
+                self.items(&graph.edges, Self::graph_element)
+            }
             Value::Path(path) => {
                 self.start(PATH).start(LIST).items(&path.labels, |writer, labels| {
                     writer.start(SET).items(labels, |writer, label| writer.value(&label.into()))
@@ -155,6 +165,34 @@ impl Writer<'_> {
         self.value(value)
     }
 
+    fn branches(&mut self, tree: &Value) -> Result {
+        let branches = tree.as_map().ok_or_else(|| WriteError("a branch of a tree is not a tree".into()))?;
+        self.items(branches, |writer, (object, below)| writer.value(object).and_then(|()| writer.branches(below)))
+    }
+
+    /// Within a graph, elements and their lists have no type codes, and an edge's ends no labels.
+    fn graph_element(&mut self, element: &Value) -> Result {
+        match element {
+            Value::Vertex(vertex) => {
+                self.id_and_label(&vertex.id, &vertex.label)?;
+                self.items(&vertex.properties, |writer, property| {
+                    writer.id_and_label(&property.id, &property.key)?;
+                    writer.value(&property.value)?;
+                    writer.null().bare_properties(&property.properties)
+                })
+            }
+            Value::Edge(edge) => {
+                self.id_and_label(&edge.id, &edge.label)?;
+                for end in [&edge.in_vertex, &edge.out_vertex] {
+                    self.value(&end.id)?;
+                    self.null();
+                }
+                self.null().bare_properties(&edge.properties)
+            }
+            other => Err(WriteError(format!("a graph holds a {} that is not plain data", other.type_name()))),
+        }
+    }
+
     fn id_and_label(&mut self, id: &Value, label: &str) -> Result {
         self.nested(|writer| writer.value(id))?;
         self.string(label);
@@ -168,7 +206,11 @@ impl Writer<'_> {
     }
 
     fn properties(&mut self, properties: &[(SmolStr, Value)]) -> Result {
-        self.start(LIST).items(properties, |writer, (key, value)| writer.property(key, value))
+        self.start(LIST).bare_properties(properties)
+    }
+
+    fn bare_properties(&mut self, properties: &[(SmolStr, Value)]) -> Result {
+        self.items(properties, |writer, (key, value)| writer.property(key, value))
     }
 
     fn property(&mut self, key: &str, value: &Value) -> Result {

@@ -12,7 +12,7 @@ use yanus_graph_io::graphbinary::*;
 use yanus_graph_io::message::{Dialect, Request, Response, ResponseHead, Status};
 use yanus_gremlin_lang::{Arg, Parameters, parse};
 
-use crate::samples::{date_time, edge, name, vertex};
+use crate::samples::{bulk_set, date_time, edge, graph, name, tree, vertex};
 
 const JAVA: Dialect = Dialect { legacy_dates: false, instants: true };
 const ID: Uuid = Uuid::from_u128(7);
@@ -227,5 +227,24 @@ proptest! {
         if let Err(error) = read_request(&encoded) {
             prop_assert!(error.offset <= encoded.len());
         }
+    }
+}
+
+#[test]
+fn gathered_values_have_their_own_forms() {
+    let long = |number: u8| format!("00000000000000{number:02X}");
+    assert_eq!(written(&bulk_set(), JAVA), bytes(&format!("2A00 #2 0300 'a {} 0300 'b {}", long(2), long(1))));
+    assert_eq!(written(&tree(), JAVA), bytes("2B00 #1 0300 'a #1 0300 'b #0"));
+
+    let name = |id, name| format!("0200 {} 'name 0300 '{name} FE01 #1 0F00 'since 0100 #1815 FE01", long(id));
+    let vertices =
+        format!("#2 0200 {} 'person #2 {} {} 0300 'g 'note #0", long(1), name(10, "Ada"), name(11, "Augusta"));
+    let edges =
+        format!("#1 0200 {} 'wrote 0300 'g FE01 0200 {} FE01 FE01 #1 0F00 'year 0100 #1843 FE01", long(7), long(1));
+    assert_eq!(written(&graph(), JAVA), bytes(&format!("1000 {vertices} {edges}")));
+
+    for value in [tree(), graph()] {
+        let read = read_value(&written(&value, JAVA)).unwrap();
+        assert_eq!(format!("{read:?}"), format!("{value:?}"));
     }
 }

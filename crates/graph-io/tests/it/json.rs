@@ -4,7 +4,7 @@ use bigdecimal::BigDecimal;
 use yanus_graph_codec::{T, Value};
 use yanus_graph_io::json::to_json;
 
-use crate::samples::{date_time, edge, name, vertex};
+use crate::samples::{bulk_set, date_time, edge, graph, name, tree, vertex};
 
 #[test]
 fn values_take_their_plain_form() {
@@ -21,6 +21,8 @@ fn values_take_their_plain_form() {
         (Value::Bytes([0, 255].into()), r#""AP8=""#),
         (Value::Vector([0.5, 2.0].into()), "[0.5,2.0]"),
         (Value::map([(1, Value::set(["a"]))]), r#"{"1":["a"]}"#),
+        (bulk_set(), r#"["a","a","b"]"#),
+        (tree(), r#"{"a":{"b":{}}}"#),
         (vertex().into(), r#"{"id":1,"label":"person","properties":{"name":["Ada","Augusta"]}}"#),
         (edge().into(), r#"{"id":7,"label":"wrote","outV":1,"inV":"g","properties":{"year":1843}}"#),
         (name(10, "Ada").into(), r#"{"id":10,"key":"name","value":"Ada","properties":{"since":1815}}"#),
@@ -28,6 +30,8 @@ fn values_take_their_plain_form() {
     for (value, expected) in cases {
         assert_eq!(to_json(&value).to_string(), expected);
     }
+    assert_eq!(to_json(&graph())["vertices"][0], to_json(&vertex().into()));
+    assert_eq!(to_json(&graph())["edges"][0], to_json(&edge().into()));
 }
 
 #[test]

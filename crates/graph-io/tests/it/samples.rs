@@ -1,6 +1,8 @@
 //! Elements with every part filled in.
 
-use yanus_graph_codec::{Edge, Value, Vertex, VertexProperty};
+use std::sync::Arc;
+
+use yanus_graph_codec::{Edge, Subgraph, Value, Vertex, VertexProperty};
 
 pub fn name(id: i64, value: &str) -> VertexProperty {
     VertexProperty {
@@ -28,4 +30,18 @@ pub fn edge() -> Edge {
 
 pub fn date_time(text: &str) -> Value {
     chrono::DateTime::parse_from_rfc3339(text).unwrap().into()
+}
+
+pub fn bulk_set() -> Value {
+    Value::BulkSet(Arc::new([("a".into(), 1), ("b".into(), 1), ("a".into(), 1)].into_iter().collect()))
+}
+
+pub fn tree() -> Value {
+    let above = |below, object: &str| Value::Tree(Arc::new([(object.into(), below)].into_iter().collect()));
+    ["b", "a"].into_iter().fold(Value::Tree(Arc::default()), above)
+}
+
+pub fn graph() -> Value {
+    let vertices = [vertex(), edge().in_vertex].into_iter().map(Value::from).collect();
+    Value::Graph(Arc::new(Subgraph { vertices, edges: [edge().into()].into_iter().collect() }))
 }

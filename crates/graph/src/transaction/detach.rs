@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use smol_str::SmolStr;
 use yanus_graph_codec::layout::{EdgeRecord, Fields, StoredProperty, VertexHead};
 use yanus_graph_codec::{
-    Edge, EdgeNumber, Path, Property, Value, Vertex, VertexNumber, VertexProperty, VertexPropertyRef,
+    Edge, EdgeNumber, Path, Property, Subgraph, Value, Vertex, VertexNumber, VertexProperty, VertexPropertyRef,
 };
 
 use super::Transaction;
@@ -42,7 +42,11 @@ impl<'a> Handles<'a> {
             Value::Property(property) => return !property.owner.is_null(),
             Value::List(items) => return self.collect_all(items.iter()),
             Value::Set(items) => return self.collect_all(items.iter()),
-            Value::Map(map) => return self.collect_all(map.iter().flat_map(|(key, value)| [key, value])),
+            Value::BulkSet(items) => return self.collect_all(items.distinct()),
+            Value::Graph(graph) => return self.collect_all(graph.vertices.iter().chain(&graph.edges)),
+            Value::Map(map) | Value::Tree(map) => {
+                return self.collect_all(map.iter().flat_map(|(key, value)| [key, value]));
+            }
             Value::Entry(entry) => return self.collect_all([&entry.0, &entry.1]),
             Value::Path(path) => return self.collect_all(&path.objects),
             _ => return false,
@@ -74,7 +78,18 @@ impl Detached {
             }
             Value::List(items) => Value::list(items.iter().map(|item| self.replace(item))),
             Value::Set(items) => Value::set(items.iter().map(|item| self.replace(item))),
-            Value::Map(map) => Value::map(map.iter().map(|(key, value)| (self.replace(key), self.replace(value)))),
+            Value::Map(map) | Value::Tree(map) => {
+                let map = Arc::new(map.iter().map(|(key, value)| (self.replace(key), self.replace(value))).collect());
+                if matches!(value, Value::Tree(_)) { Value::Tree(map) } else { Value::Map(map) }
+            }
+            Value::BulkSet(items) => {
+                Value::BulkSet(Arc::new(items.counts().map(|(item, count)| (self.replace(item), count)).collect()))
+            }
+            Value::Graph(graph) => {
+                let [vertices, edges] =
+                    [&graph.vertices, &graph.edges].map(|all| all.iter().map(|one| self.replace(one)).collect());
+                Value::Graph(Arc::new(Subgraph { vertices, edges }))
+            }
             Value::Entry(entry) => Value::Entry(Arc::new((self.replace(&entry.0), self.replace(&entry.1)))),
             Value::Path(path) => {
                 let objects = path.objects.iter().map(|object| self.replace(object)).collect();

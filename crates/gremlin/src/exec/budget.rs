@@ -55,7 +55,10 @@ impl Budget {
             Value::List(items) => items.iter().try_for_each(visit),
             Value::Set(items) => items.iter().try_for_each(visit),
             Value::Path(path) => path.objects.iter().try_for_each(visit),
-            Value::Map(map) => map.iter().try_for_each(|(key, value)| visit(key).and_then(|()| visit(value))),
+            Value::BulkSet(items) => items.iter().try_for_each(visit),
+            Value::Map(map) | Value::Tree(map) => {
+                map.iter().try_for_each(|(key, value)| visit(key).and_then(|()| visit(value)))
+            }
             Value::Entry(entry) => visit(&entry.0).and_then(|()| visit(&entry.1)),
             _ => Ok(()),
         }
@@ -108,7 +111,9 @@ fn own_bytes(value: &Value) -> usize {
         Value::VertexRef(_) | Value::EdgeRef(_) | Value::Int(_) | Value::Long(_) => 0,
         Value::List(items) if Arc::strong_count(items) > FEW_OWNERS => 0,
         Value::Set(items) if Arc::strong_count(items) > FEW_OWNERS => 0,
-        Value::Map(map) if Arc::strong_count(map) > FEW_OWNERS => 0,
+        Value::Map(map) | Value::Tree(map) if Arc::strong_count(map) > FEW_OWNERS => 0,
+        Value::BulkSet(items) if Arc::strong_count(items) > FEW_OWNERS => 0,
+        Value::Graph(graph) if Arc::strong_count(graph) > FEW_OWNERS => 0,
         _ => value.heap_bytes(),
     }
 }
