@@ -11,7 +11,7 @@ mod statement;
 use std::collections::VecDeque;
 
 use futures::future::try_join_all;
-use yanus_kv_spi::{Cell, Page, PageBuilder, Read, Remainder};
+use yanus_kv_spi::{Cell, Page, PageBuilder, PageLimit, Read, Remainder};
 use ydb::TxMode;
 
 use self::batch::Batches;
@@ -41,15 +41,12 @@ enum Item {
 /// Reads pages, and learns from each how many rows fit in the next.
 #[derive(Default)]
 pub struct Reader {
-    /// The mean size of the rows of the last round of the read under way.
+    /// The mean size of the rows of the last round that was large. Short reads between its pages leave it alone.
     row_bytes: Option<usize>,
 }
 
 impl Reader {
     pub async fn page(&mut self, database: &Database, source: Source<'_>, read: &Read) -> Result<Page, Failure> {
-        if read.resume.is_none() {
-            self.row_bytes = None;
-        }
         let remainder = Remainder::of(read);
         let slices = remainder.read.slices.iter().enumerate();
         let mut queue: VecDeque<Item> =
@@ -57,9 +54,7 @@ impl Reader {
         let mut page = PageBuilder::new(read.limit);
         let mut room = read.limit.rows.max(1);
         'page: while !queue.is_empty() {
-            // YDB limits a result only by rows, and the SDK holds all of it in memory.
-            let fitting = self.row_bytes.map_or(usize::MAX, |size| (read.limit.bytes / size).saturating_add(1));
-            self.fetch(database, source, &mut queue, room, fitting).await?;
+            self.fetch(database, source, &mut queue, PageLimit { rows: room, ..read.limit }).await?;
             while let Some(Item::Fetched(cells)) = queue.front_mut() {
                 for cell in cells.drain(..) {
                     if page.push(cell).is_break() {
@@ -79,20 +74,23 @@ impl Reader {
         database: &Database,
         source: Source<'_>,
         queue: &mut VecDeque<Item>,
-        room: usize,
-        fitting: usize,
+        room: PageLimit,
     ) -> Result<(), Failure> {
         let most_queries = if let Source::Pool(..) = source { PARALLEL_QUERIES } else { 1 };
         let mut batches = Batches::new(database, most_queries);
-        let places = plan(queue, room, &mut batches);
-        let queries = batches.queries(room, database.options.scan_page_size.min(fitting));
+        let places = plan(queue, room.rows, &mut batches);
+        // YDB limits a result only by rows, and the SDK holds all of it in memory.
+        let fitting = self.row_bytes.map_or(usize::MAX, |size| (room.bytes / size).saturating_add(1));
+        let queries = batches.queries(room.rows, database.options.scan_page_size.min(fitting));
         let answers = try_join_all(queries.into_iter().map(|query| source.run(database, query))).await?;
 
-        let rows = answers.iter().flatten().flatten();
-        let bytes: usize = rows.clone().map(|row| row.key.len() + row.column.len() + row.value.len()).sum();
-        self.row_bytes = bytes.checked_div(rows.count()).map(|size| size.max(1)).or(self.row_bytes);
-
         let answers = batches.answers(answers);
+        let rows = answers.iter().flat_map(|answer| &answer.rows);
+        let bytes: usize = rows.clone().map(|row| row.key.len() + row.column.len() + row.value.len()).sum();
+        if bytes > room.bytes || answers.iter().any(|answer| answer.cut_short) {
+            self.row_bytes = Some(bytes.div_ceil(rows.count()).max(1));
+        }
+
         let planned: Vec<Item> = queue.drain(..places.len()).collect();
         for (item, place) in planned.into_iter().zip(places).rev() {
             match (item, place) {

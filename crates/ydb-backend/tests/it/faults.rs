@@ -191,3 +191,12 @@ async fn a_server_that_goes_away_gives_an_error_and_is_used_again_when_it_is_bac
     increment(&rig).await.unwrap();
     assert_eq!(counter(&rig).await, 2);
 }
+
+#[tokio::test]
+async fn an_overloaded_server_is_asked_only_a_few_times() {
+    let rig = Rig::new().await;
+    let faults = vec![Fault::Refuse(Overloaded)];
+    rig.double.fail_randomly(RandomFaults { calls: vec![Call::ReadQuery], probability: 1.0, faults });
+    assert_eq!(kind(&rig.get("a").await), "temporary");
+    assert!((2..=10).contains(&rig.take_queries()));
+}

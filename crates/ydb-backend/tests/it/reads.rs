@@ -8,7 +8,7 @@ use yanus_kv_spi::{Access, Backend, ByteRange, Cell, CellAddress, Keys, Order, P
 use yanus_ydb_backend::ReadMode;
 use yanus_ydb_double::Call;
 
-use crate::support::{Rig, eventually, everything, grid, number, rows};
+use crate::support::{Rig, at, eventually, everything, grid, number, rows};
 
 fn limited(slice: Slice, limit: usize) -> Slice {
     Slice { per_key_limit: Some(limit), ..slice }
@@ -102,7 +102,10 @@ async fn later_pages_ask_for_no_more_rows_than_fit() {
     let rig = Rig::with(|options| options.scan_page_size = 50).await;
     rig.backend.bulk_write(grid(300, 1, &[0; 10_000])).await.unwrap();
     let read = Read { limit: PageLimit { rows: 1000, bytes: 100_000 }, ..Read::new(vec![everything()]) };
-    assert_eq!(rig.begin(Access::ReadOnly).await.read_all(read).await.unwrap().len(), 300);
+    // With a write in its buffer, a transaction asks for each page as if it were a new read.
+    let mut transaction = rig.begin(Access::ReadWrite).await;
+    transaction.put(at("own"), number(0)).unwrap();
+    assert_eq!(transaction.read_all(read).await.unwrap().len(), 301);
     assert!(rig.double.counts().rows_returned < 400, "{}", rig.double.counts().rows_returned);
 }
 
