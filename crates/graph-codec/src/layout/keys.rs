@@ -4,6 +4,7 @@ use super::{Side, take_name, take_number};
 use crate::{CodecError, Id, KeyId, LabelId, Result, VertexNumber, value_codec, varint};
 
 const LABEL_LIST: u8 = 3;
+const VECTOR_INDEX: u8 = 0x10;
 const HASH_BYTES: usize = 2;
 /// New vertices go to the end of their label's list, so a sharded backend gets several ends to write to.
 const SHARDED_LABEL_BUCKETS: u64 = 16;
@@ -66,6 +67,16 @@ impl Layout {
     /// How many keys each label's list has. A vertex is in the bucket that its number leaves as remainder.
     pub fn label_buckets(self) -> u64 {
         if self.spread { SHARDED_LABEL_BUCKETS } else { 1 }
+    }
+
+    /// A key of a vector index, whose engine lays out the `body`.
+    pub fn put_vector_key(self, out: &mut Vec<u8>, body: impl FnOnce(&mut Vec<u8>)) {
+        self.put_key(out, VECTOR_INDEX, body);
+    }
+
+    /// The body of a key of the index store, if it belongs to a vector index.
+    pub fn vector_key_body(self, key: &[u8]) -> Option<&[u8]> {
+        self.split_key(key).ok().filter(|&(tag, _)| tag == VECTOR_INDEX).map(|(_, body)| body)
     }
 
     /// The prefix that all rows of one kind share.

@@ -8,7 +8,7 @@ use bytes::Bytes;
 
 use super::columns_passed;
 use crate::paging::take_front;
-use crate::{ByteRange, Cell, CellAddress, CellMap, Keys, Order, Page, PageBuilder, Read, Slice, Write};
+use crate::{ByteRange, Cell, CellAddress, CellMap, Keys, Order, Page, PageBuilder, Read, Slice, Store, Write};
 
 #[derive(Default)]
 pub(super) struct Buffer {
@@ -24,6 +24,10 @@ impl Buffer {
 
     pub fn get(&self, address: &CellAddress) -> Option<&Option<Bytes>> {
         self.cells.get(address)
+    }
+
+    pub fn written(&self, store: Store, key: &Bytes) -> impl Iterator<Item = (&Bytes, &Option<Bytes>)> + use<'_> {
+        self.cells.row(store, key, &ByteRange::all(), Order::Ascending)
     }
 
     pub fn insert(&mut self, write: Write) {

@@ -117,6 +117,11 @@ impl Transaction {
         self.expectations.push(Expectation::Value { address, value });
     }
 
+    /// What this transaction has written under a key, by column, to lay over cached data. `None` is a deletion.
+    pub fn written(&self, store: Store, key: &Bytes) -> impl Iterator<Item = (&Bytes, &Option<Bytes>)> + use<'_> {
+        self.buffer.written(store, key)
+    }
+
     pub fn version(&self) -> Option<Version> {
         self.session.version()
     }
