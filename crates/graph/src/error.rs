@@ -19,6 +19,11 @@ pub enum GraphError {
     DuplicateId { kind: ElementKind, id: Id },
     #[error("the {} was dropped", .0.name())]
     Dropped(ElementKind),
+    /// A write that breaks the schema, or a change that the schema cannot take.
+    #[error("{0}")]
+    Schema(String),
+    #[error("two elements cannot both have {values} in the unique index {index}")]
+    NotUnique { index: String, values: String },
     /// A name, id or value that the graph cannot hold.
     #[error("{0}")]
     Invalid(String),

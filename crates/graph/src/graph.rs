@@ -1,28 +1,44 @@
 //! An open graph: what its transactions share.
 
 use std::ops::Deref;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, OnceLock, Weak};
 
 use yanus_graph_codec::layout::Layout;
-use yanus_kv_spi::{self as kv, Access, Backend, Backoff, Features, Tracking};
+use yanus_kv_spi::{self as kv, Access, Backend, Backoff, Features};
 
 use crate::cache::Cache;
-use crate::clock::Clock;
+use crate::clock::{Clock, WallClock};
+use crate::janitor::Janitor;
 use crate::names::Names;
 use crate::numbers::Numbers;
+use crate::schema::{Rules, Undeclared};
 use crate::state::State;
 use crate::{GraphError, Result, Transaction, format};
+
+const TIDYING_PATIENCE: std::time::Duration = std::time::Duration::from_secs(1);
 
 #[derive(Clone, Debug)]
 pub struct GraphOptions {
     /// The most memory that decoded adjacency and properties may take between transactions.
     pub cache_bytes: usize,
+    pub undeclared: Undeclared,
+    /// Whether labels may have only their declared properties and connections, where undeclared names are not made.
+    pub constraints: bool,
+    /// Whether a query that would scan all vertices or edges is refused.
+    pub force_index: bool,
+    pub clock: WallClock,
 }
 
 impl Default for GraphOptions {
     fn default() -> Self {
-        Self { cache_bytes: 512 << 20 }
+        Self {
+            cache_bytes: 512 << 20,
+            undeclared: Undeclared::default(),
+            constraints: false,
+            force_index: false,
+            clock: WallClock::default(),
+        }
     }
 }
 
@@ -43,6 +59,11 @@ pub struct Shared {
     /// Present where the backend reports every write.
     pub(crate) cache: Option<Arc<Cache>>,
     pub(crate) fenced: AtomicBool,
+    pub(crate) options: GraphOptions,
+    /// The latest schema that this process knows of.
+    pub(crate) rules: tokio::sync::RwLock<Arc<Rules>>,
+    pub(crate) janitor: OnceLock<Janitor>,
+    pub(crate) tidying: tokio::sync::Mutex<()>,
 }
 
 impl Deref for Graph {
@@ -54,26 +75,36 @@ impl Deref for Graph {
 }
 
 impl Graph {
-    /// Opens the graph in `backend`, or makes an empty one. This reads names and state, but no elements.
+    /// Opens the graph in `backend`, or makes an empty one. This reads names and schema, but no elements.
     pub async fn open(backend: Arc<dyn Backend>, options: GraphOptions) -> Result<Self> {
         let layout = format::open(&*backend).await?;
         let cache = Arc::new(Cache::new(layout, options.cache_bytes));
+        let names = Names::default();
+        let mut txn = kv::Transaction::begin(&*backend, Access::Serializable).await?;
+        let (fence, rules) = (State::read(&mut txn).await?.fence, Arc::new(Rules::load(&mut txn, &names).await?));
+        drop(txn);
         let graph = Self(Arc::new(Shared {
             features: backend.features(),
             layout,
-            names: Names::default(),
+            names,
             vertex_numbers: Numbers::new(&backend, "vertex"),
             edge_numbers: Numbers::new(&backend, "edge"),
             property_numbers: Numbers::new(&backend, "property"),
-            clock: Clock::default(),
+            clock: Clock::new(options.clock.clone()),
             cache: backend.observe(cache.clone()).then_some(cache),
-            fenced: State::load(&*backend).await?.fence.is_some().into(),
+            fenced: fence.is_some().into(),
+            options,
+            rules: rules.clone().into(),
+            janitor: OnceLock::new(),
+            tidying: Default::default(),
             backend,
         }));
-        let mut txn = kv::Transaction::begin(&*graph.backend, Access::ReadOnly).await?;
-        graph.names.refresh(&mut txn, Tracking::Untracked).await?;
-        drop(txn);
         crate::bulk::recover(&graph).await?;
+        if rules.has_unfinished_work() {
+            graph.janitor()?.resume();
+        } else if rules.stored.expires {
+            graph.janitor()?;
+        }
         Ok(graph)
     }
 
@@ -94,15 +125,26 @@ impl Graph {
 
     /// Finishes the commits under way and releases the storage, for every clone.
     pub async fn close(&self) -> Result<()> {
+        // Short-lived processes would otherwise never finish folding the counts that they add to.
+        let _tidied = tokio::time::timeout(TIDYING_PATIENCE, self.tidying.lock()).await;
         Ok(self.backend.close().await?)
     }
 
-    async fn begin(&self, access: Access) -> Result<Transaction> {
+    pub(crate) fn downgrade(&self) -> Weak<Shared> {
+        Arc::downgrade(&self.0)
+    }
+
+    pub(crate) fn upgrade(weak: &Weak<Shared>) -> Option<Self> {
+        weak.upgrade().map(Self)
+    }
+
+    pub(crate) async fn begin(&self, access: Access) -> Result<Transaction> {
         // Asked on both sides of the snapshot, so that it cannot fall inside a load that starts or ends meanwhile.
         self.refuse_if_fenced()?;
+        let rules = self.rules.read().await;
         let txn = kv::Transaction::begin(&*self.backend, access).await?;
         self.refuse_if_fenced()?;
-        Ok(Transaction::new(self.clone(), txn, access))
+        Ok(Transaction::new(self.clone(), txn, access, rules.clone()))
     }
 
     fn refuse_if_fenced(&self) -> Result<()> {

@@ -9,13 +9,22 @@ mod clock;
 mod error;
 mod format;
 mod graph;
+mod index;
+mod janitor;
+mod ledger;
 mod names;
 mod numbers;
+pub mod schema;
 mod state;
 mod transaction;
 
+pub use clock::WallClock;
 pub use error::{GraphError, Result};
 pub use graph::{Graph, GraphOptions};
+pub use index::{BuildProgress, LiveIndex};
 pub use names::NameKind;
-pub use transaction::{Adjacency, Detail, EdgeScan, NewProperty, PropertyValues, Transaction, VertexScan};
-pub use yanus_kv_spi::Backoff;
+pub use transaction::{
+    Adjacency, DEFAULT_VERTEX_LABEL, Detail, EdgeOrder, EdgeScan, Element, Found, NewProperty, PropertyValues, Times,
+    Transaction, VertexScan,
+};
+pub use yanus_kv_spi::{Backoff, ByteRange, Order as ScanOrder, Traffic};

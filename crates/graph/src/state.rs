@@ -1,7 +1,7 @@
 //! The state cell: `schema-version [fence]`, kept in several copies.
 //!
 //! A transaction on a shared backend reads one copy along with its first read, and a change writes them all, which
-//! aborts older writers. On a local backend this process makes every change, so a flag in memory serves.
+//! aborts older writers. On a local backend this process makes every change, so readers go by what is in memory.
 
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -16,7 +16,7 @@ const COPIES: u8 = 8;
 
 #[derive(Default)]
 pub(crate) struct State {
-    schema_version: u64,
+    pub(crate) schema_version: u64,
     /// Present, and never empty, while a bulk load is unfinished. The loader decides what it says.
     pub(crate) fence: Option<Bytes>,
 }
@@ -35,14 +35,31 @@ impl State {
     }
 
     pub(crate) async fn load(backend: &dyn Backend) -> Result<Self> {
-        Self::decode(Transaction::begin(backend, Access::Serializable).await?.get(&address(0)).await?.as_deref())
+        Self::read(&mut Transaction::begin(backend, Access::Serializable).await?).await
     }
 
-    fn encode(&self) -> Bytes {
+    pub(crate) async fn read(txn: &mut Transaction) -> Result<Self> {
+        Self::decode(txn.get(&address(0)).await?.as_deref())
+    }
+
+    pub(crate) fn write(&self, txn: &mut Transaction) -> Result<()> {
+        let write = |copy| match self.encode() {
+            Some(value) => txn.put(address(copy), value),
+            None => txn.delete(address(copy)),
+        };
+        Ok((0..COPIES).try_for_each(write)?)
+    }
+
+    /// Fails `txn`'s commit unless the schema then has this version and there is no fence.
+    pub(crate) fn expect(txn: &mut Transaction, schema_version: u64) {
+        txn.expect(address(fastrand::u8(..COPIES)), Self { schema_version, fence: None }.encode());
+    }
+
+    fn encode(&self) -> Option<Bytes> {
         let mut out = Vec::new();
         varint::put(&mut out, self.schema_version);
         out.extend_from_slice(self.fence.as_deref().unwrap_or_default());
-        out.into()
+        (out != [0]).then(|| out.into())
     }
 }
 
@@ -61,12 +78,11 @@ impl Graph {
     /// Replaces the load fence, or returns false if it is not `expected`. While there is one, transactions are refused.
     pub(crate) async fn swap_fence(&self, expected: Option<&Bytes>, fence: Option<&Bytes>) -> Result<bool> {
         let swapped = bookkeep(&*self.backend, |mut txn| async move {
-            let state = State::decode(txn.get(&address(0)).await?.as_deref())?;
+            let state = State::read(&mut txn).await?;
             if state.fence.as_ref() != expected {
                 return Ok(false);
             }
-            let value = State { fence: fence.cloned(), ..state }.encode();
-            (0..COPIES).try_for_each(|copy| txn.put(address(copy), value.clone()))?;
+            State { fence: fence.cloned(), ..state }.write(&mut txn)?;
             txn.commit().await?;
             Ok(true)
         })

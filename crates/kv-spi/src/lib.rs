@@ -21,5 +21,5 @@ pub use counting::{CountingBackend, Counts};
 pub use error::{BoxError, KvError, Result};
 pub use paging::{PageBuilder, Remainder};
 pub use read::{ByteRange, Cell, Continuation, Keys, Order, Page, PageLimit, Read, Slice, Tracking};
-pub use transaction::Transaction;
+pub use transaction::{Traffic, Transaction};
 pub use write::{CellAddress, Commit, Expectation, Write};

@@ -1,6 +1,7 @@
 //! An open graph.
 
-use yanus_graph::Backoff;
+use yanus_graph::schema::{Schema, SchemaChange};
+use yanus_graph::{Backoff, BuildProgress};
 use yanus_graph_codec::Value;
 use yanus_gremlin::{Options, Results};
 
@@ -93,6 +94,25 @@ impl Graph {
     /// Begins a transaction that only reads. All its queries see the graph as it is now, and it never conflicts.
     pub async fn snapshot(&self) -> Result<Transaction> {
         Ok(Transaction::new(self.inner.read().await?, self.options.clone()))
+    }
+
+    /// The keys, labels and indexes that are declared.
+    pub async fn schema(&self) -> Result<Schema> {
+        Ok(self.inner.schema().await?)
+    }
+
+    /// Makes all the changes or none, and returns once the indexes among them are usable. To repeat it changes nothing.
+    pub async fn change_schema(&self, changes: &[SchemaChange]) -> Result<()> {
+        Ok(self.inner.change_schema(changes).await?)
+    }
+
+    /// As [`Self::change_schema`], and tells from another thread how far each index build has got.
+    pub async fn change_schema_with_progress(
+        &self,
+        changes: &[SchemaChange],
+        progress: impl Fn(BuildProgress<'_>) + Send + Sync + 'static,
+    ) -> Result<()> {
+        Ok(self.inner.change_schema_with_progress(changes, progress).await?)
     }
 
     /// Finishes the commits under way and releases the storage, for every clone. Committed data is safe without this.

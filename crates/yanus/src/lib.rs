@@ -26,11 +26,11 @@ pub use load::{LoadError, LoadOptions, Loaded, Phase, Progress};
 pub use query::{FromValue, Gremlin, IntoQuery};
 pub use settings::{Settings, SettingsError};
 pub use transaction::Transaction;
-pub use yanus_graph::GraphError;
+pub use yanus_graph::{BuildProgress, GraphError, NameKind, schema};
 pub use yanus_graph_codec::{
     Array, Cardinality, Column, ConversionError, Direction, Edge, GType, GeoPoint, Geoshape, Id, Map, Operator, Order,
     Path, Pick, Pop, Property, Scope, Set, T, Token, Value, Vertex, VertexProperty,
 };
 pub use yanus_gremlin::{GremlinError, Options, Results, Rewrites};
-pub use yanus_gremlin_lang::{__, Bytecode, SyntaxError, Traversal, g, p};
+pub use yanus_gremlin_lang::{__, Bytecode, Strategy, SyntaxError, Traversal, g, map, p};
 pub use yanus_kv_spi::KvError;

@@ -1,6 +1,8 @@
 //! All the cells that make up one element. Adding, dropping and bulk loading go through here, so they cannot disagree.
 
-use super::{EdgeRecord, ElementKind, Layout, Side, StoredProperty, VertexHead, column, generated_id};
+use super::{
+    EdgeRecord, ElementKind, Expiry, Layout, Side, StoredProperty, VertexHead, column, generated_id, put_expiry,
+};
 use crate::{Id, Result, VertexNumber, varint};
 
 /// The store that a cell belongs in.
@@ -22,13 +24,14 @@ pub struct Place<'a> {
 /// Encodes cells one after another in one buffer.
 struct Encoder<F> {
     layout: Layout,
+    expires: Expiry,
     buffer: Vec<u8>,
     emit: F,
 }
 
 impl<F: FnMut(Place<'_>)> Encoder<F> {
-    fn new(layout: Layout, emit: F) -> Self {
-        Self { layout, buffer: Vec::with_capacity(128), emit }
+    fn new(layout: Layout, expires: Expiry, emit: F) -> Self {
+        Self { layout, expires, buffer: Vec::with_capacity(128), emit }
     }
 
     /// Emits the cell whose key is in the buffer. `tag` and `parts` make the column.
@@ -43,6 +46,7 @@ impl<F: FnMut(Place<'_>)> Encoder<F> {
         self.buffer.extend_from_slice(tag);
         parts.iter().for_each(|&part| varint::put(&mut self.buffer, part));
         let column_end = self.buffer.len();
+        put_expiry(&mut self.buffer, self.expires);
         value(&mut self.buffer)?;
         let (key, column, value) =
             (&self.buffer[..key_end], &self.buffer[key_end..column_end], &self.buffer[column_end..]);
@@ -76,7 +80,7 @@ fn number_value(number: u64) -> impl FnOnce(&mut Vec<u8>) -> Result<()> {
 impl Layout {
     /// The cells of a vertex, without its properties and edges.
     pub fn vertex_cells(self, vertex: VertexNumber, head: &VertexHead, emit: impl FnMut(Place<'_>)) -> Result<()> {
-        let mut encoder = Encoder::new(self, emit);
+        let mut encoder = Encoder::new(self, head.expires, emit);
         encoder.row(ElementKind::Vertex, vertex.0).cell(Area::Elements, column::HEAD, &[], |out| {
             head.put(out, vertex);
             Ok(())
@@ -95,7 +99,7 @@ impl Layout {
         emit: impl FnMut(Place<'_>),
     ) -> Result<()> {
         let parts = [property.key.0.into(), property.position];
-        Encoder::new(self, emit).row(ElementKind::Vertex, vertex.0).cell(
+        Encoder::new(self, property.expires, emit).row(ElementKind::Vertex, vertex.0).cell(
             Area::Elements,
             &[column::PROPERTY],
             &parts,
@@ -103,9 +107,24 @@ impl Layout {
         )
     }
 
+    pub fn update_cell(
+        self,
+        vertex: VertexNumber,
+        time: u64,
+        expires: Expiry,
+        emit: impl FnMut(Place<'_>),
+    ) -> Result<()> {
+        Encoder::new(self, expires, emit).row(ElementKind::Vertex, vertex.0).cell(
+            Area::Elements,
+            column::UPDATED,
+            &[],
+            number_value(time),
+        )
+    }
+
     /// The one cell that changes with an edge's properties.
     pub fn edge_record_cell(self, record: &EdgeRecord, emit: impl FnMut(Place<'_>)) -> Result<()> {
-        Encoder::new(self, emit).row(ElementKind::Edge, record.edge.number().0).cell(
+        Encoder::new(self, record.expires, emit).row(ElementKind::Edge, record.edge.number().0).cell(
             Area::Elements,
             column::EDGE_RECORD,
             &[],
@@ -116,18 +135,18 @@ impl Layout {
     /// The cells of an edge. Nothing is emitted if a property cannot be stored.
     pub fn edge_cells(self, record: &EdgeRecord, mut emit: impl FnMut(Place<'_>)) -> Result<()> {
         self.edge_record_cell(record, &mut emit)?;
-        let mut encoder = Encoder::new(self, emit);
+        let mut encoder = Encoder::new(self, record.expires, emit);
         let edge = &record.edge;
         let (number, label) = (edge.number().0, u64::from(edge.label().0));
         let (out_vertex, in_vertex) = (edge.out_vertex().0, edge.in_vertex().0);
         for (side, vertex, other) in [(Side::Out, out_vertex, in_vertex), (Side::In, in_vertex, out_vertex)] {
             let parts = [label, record.created, number];
-            encoder.row(ElementKind::Vertex, vertex).cell(
-                Area::Elements,
-                &[side as u8],
-                &parts,
-                number_value(other),
-            )?;
+            let row = encoder.row(ElementKind::Vertex, vertex);
+            if side == Side::In && record.unidirected {
+                row.cell(Area::Elements, &[column::UNSEEN], &[number], |_| Ok(()))?;
+            } else {
+                row.cell(Area::Elements, &[side as u8], &parts, number_value(other))?;
+            }
         }
         let pair = [in_vertex, label, number];
         encoder.row(ElementKind::Vertex, out_vertex).cell(Area::Elements, &[column::PAIR], &pair, |_| Ok(()))?;

@@ -5,6 +5,7 @@ use crate::{CodecError, Id, KeyId, LabelId, Result, VertexNumber, value_codec, v
 
 const LABEL_LIST: u8 = 3;
 const VECTOR_INDEX: u8 = 0x10;
+const INDEX_ENTRY: u8 = 7;
 const HASH_BYTES: usize = 2;
 /// New vertices go to the end of their label's list, so a sharded backend gets several ends to write to.
 const SHARDED_LABEL_BUCKETS: u64 = 16;
@@ -28,6 +29,17 @@ impl ElementKind {
     }
 }
 
+/// Rows to which each commit adds cells of its own, whose columns end in bytes that are unique to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Book {
+    /// Changes to the counts of labels. The empty column holds the sum of those that were folded.
+    Counts = 4,
+    /// Under `expiry`: the part of those changes that ends then.
+    ExpiringCounts = 5,
+    /// Under `expiry part`: the addresses of cells that end then.
+    ExpiringCells = 6,
+}
+
 /// Builds and reads keys. Each `put_` method appends to `out`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layout {
@@ -41,6 +53,11 @@ pub enum IndexKey {
     SuppliedId(ElementKind, Id),
     /// The vertices of one label, or with `None` all of them.
     LabelList(Option<LabelId>),
+    /// Entries of the index with this number.
+    Entries(u32),
+    Book(Book),
+    /// A key that a layer with its own encoding keeps.
+    Other,
 }
 
 impl Layout {
@@ -53,9 +70,32 @@ impl Layout {
     }
 
     pub fn put_label_key(self, out: &mut Vec<u8>, label: Option<LabelId>, bucket: u64) {
+        self.put_bucket_key(out, LABEL_LIST, bucket, |out| varint::put(out, label.map_or(0, |label| label.0.into())));
+    }
+
+    pub fn book_key(self, book: Book, bucket: u64) -> Vec<u8> {
+        let mut key = Vec::new();
+        self.put_bucket_key(&mut key, book as u8, bucket, |_| {});
+        key
+    }
+
+    /// What the keys of one index start with. They are not spread, since ranges of values must stay together.
+    pub fn index_prefix(self, index: u32) -> Vec<u8> {
+        let mut prefix = Vec::with_capacity(32);
+        self.put_key(&mut prefix, INDEX_ENTRY, |out| varint::put(out, index.into()));
+        prefix
+    }
+
+    pub fn centric_key(self, index: u32, side: Side, vertex: VertexNumber) -> Vec<u8> {
+        let mut key = self.index_prefix(index);
+        self.put_key(&mut key, side as u8, |out| varint::put(out, vertex.0));
+        key
+    }
+
+    fn put_bucket_key(self, out: &mut Vec<u8>, tag: u8, bucket: u64, body: impl FnOnce(&mut Vec<u8>)) {
         let start = out.len();
-        self.put_key(out, LABEL_LIST, |out| {
-            varint::put(out, label.map_or(0, |label| label.0.into()));
+        self.put_key(out, tag, |out| {
+            body(out);
             varint::put(out, bucket);
         });
         if self.spread {
@@ -64,7 +104,7 @@ impl Layout {
         }
     }
 
-    /// How many keys each label's list has. A vertex is in the bucket that its number leaves as remainder.
+    /// How many keys each label's list, and each book, has. A vertex is in the bucket that its number leaves as remainder.
     pub fn label_buckets(self) -> u64 {
         if self.spread { SHARDED_LABEL_BUCKETS } else { 1 }
     }
@@ -97,7 +137,13 @@ impl Layout {
             None if tag == LABEL_LIST => {
                 Ok(IndexKey::LabelList(Some(LabelId(take_name(&mut rest)?)).filter(|label| label.0 != 0)))
             }
-            None => Err(CodecError::Corrupt("an index key")),
+            None if tag == INDEX_ENTRY => Ok(IndexKey::Entries(varint::take(&mut rest)? as u32)),
+            None => {
+                let book = [Book::Counts, Book::ExpiringCounts, Book::ExpiringCells]
+                    .into_iter()
+                    .find(|&book| book as u8 == tag);
+                Ok(book.map_or(IndexKey::Other, IndexKey::Book))
+            }
         }
     }
 
@@ -125,11 +171,15 @@ pub mod column {
     use super::*;
 
     pub const HEAD: &[u8] = &[1];
+    pub const UPDATED: &[u8] = &[2];
+    /// Above the head and the update time, below the properties.
+    pub const TIMES_END: &[u8] = &[PROPERTY];
     pub const EDGE_RECORD: &[u8] = &[7];
     /// Above the head and every property, below the adjacency.
     pub const PROPERTIES_END: &[u8] = &[PROPERTY + 1];
     pub(crate) const PROPERTY: u8 = 3;
     pub(crate) const PAIR: u8 = 6;
+    pub(crate) const UNSEEN: u8 = 8;
 
     pub fn properties(key: Option<KeyId>) -> Vec<u8> {
         tagged(PROPERTY, key.map(|key| key.0.into()))
@@ -160,9 +210,24 @@ pub mod column {
 #[derive(Debug, PartialEq, Eq)]
 pub enum VertexColumn {
     Head,
-    Property { key: KeyId, position: u64 },
-    Link { side: Side, label: LabelId, stamp: u64, edge: u64 },
-    Pair { edge: u64 },
+    Updated,
+    Property {
+        key: KeyId,
+        position: u64,
+    },
+    Link {
+        side: Side,
+        label: LabelId,
+        stamp: u64,
+        edge: u64,
+    },
+    Pair {
+        edge: u64,
+    },
+    /// A unidirected edge into the vertex, which only dropping the vertex looks for.
+    Unseen {
+        edge: u64,
+    },
 }
 
 impl VertexColumn {
@@ -172,6 +237,8 @@ impl VertexColumn {
         let input = &mut bytes;
         Ok(match *input.split_off_first().ok_or(UNKNOWN)? {
             tag if [tag] == column::HEAD => Self::Head,
+            tag if [tag] == column::UPDATED => Self::Updated,
+            column::UNSEEN => Self::Unseen { edge: take_number(input)? },
             column::PROPERTY => Self::Property { key: KeyId(take_name(input)?), position: varint::take(input)? },
             column::PAIR => {
                 let (_in_vertex, _label) = (take_number(input)?, take_name(input)?);

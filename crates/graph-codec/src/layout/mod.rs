@@ -5,26 +5,31 @@
 //! | Store | Key | Column | Value |
 //! |---|---|---|---|
 //! | elements | `# 01 vertex` | `01` | [`VertexHead`] |
+//! | | | `02` | when its properties last changed |
 //! | | | `03 key position` | [`StoredProperty`] |
 //! | | | `04 label stamp edge` | the in vertex |
 //! | | | `05 label stamp edge` | the out vertex |
 //! | | | `06 in-vertex label edge` | empty |
+//! | | | `08 edge` | empty; stands for `05` where the edge is unidirected |
 //! | | `# 02 edge` | `07` | [`EdgeRecord`] |
 //! | index | `# 01 id`, `# 02 id` | empty | the vertex or edge that has this supplied id |
 //! | | `# 03 label bucket` | `vertex` | empty; label 0 lists every vertex |
+//! | | `# 04 bucket` to `# 06 bucket` | see [`Book`] | |
+//! | | `# 07 index`, then values | `element` | empty |
+//! | | `# 07 index`, then `# side vertex` | `values stamp edge` | the other vertex |
 //!
-//! Left free: vertex column `02` for the update time, later vertex columns for vertex-centric indexes, later index
-//! keys for counts and for composite, text and vector indexes, and record flags for expiry. A flag that this release
-//! does not know is refused.
+//! Any of these values may start with an [`Expiry`]. A record flag that this release does not know is refused.
 
 mod adjacency;
 mod cells;
+mod expiry;
 mod keys;
 mod record;
 
 pub use adjacency::{Link, Side, StampedLink};
 pub use cells::{Area, Place};
-pub use keys::{ElementKind, IndexKey, Layout, VertexColumn, column};
+pub use expiry::{Expiry, earliest, expiry_of, is_live, put_expiry};
+pub use keys::{Book, ElementKind, IndexKey, Layout, VertexColumn, column};
 pub use record::{EdgeRecord, Fields, StoredProperty, VertexHead};
 
 use crate::{EdgeRef, Id};
@@ -63,5 +68,12 @@ fn take_name(input: &mut &[u8]) -> crate::Result<u32> {
 
 /// Decodes a cell's column or value that holds one element number.
 pub fn decode_number(mut bytes: &[u8]) -> crate::Result<u64> {
+    expiry::take_expiry(&mut bytes)?;
     take_number(&mut bytes)
+}
+
+/// Decodes the value of a vertex's update cell.
+pub fn decode_time(mut bytes: &[u8]) -> crate::Result<u64> {
+    expiry::take_expiry(&mut bytes)?;
+    crate::varint::take(&mut bytes)
 }

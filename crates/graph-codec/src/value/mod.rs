@@ -3,6 +3,7 @@
 mod access;
 mod array;
 mod convert;
+mod datetime;
 mod display;
 mod element;
 mod gathered;
@@ -22,6 +23,7 @@ use uuid::Uuid;
 pub use access::duration_parts;
 pub use array::Array;
 pub use convert::ConversionError;
+pub use datetime::parse_datetime;
 pub use element::{Edge, Path, Property, Vertex, VertexProperty};
 pub use gathered::{BulkSet, Subgraph};
 pub use geoshape::{GeoPart, GeoPoint, GeoSource, Geoshape};

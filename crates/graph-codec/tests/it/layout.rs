@@ -17,18 +17,34 @@ fn shown(cells: &mut Vec<String>) -> impl FnMut(Place<'_>) {
 
 fn edge(id: Id) -> EdgeRecord {
     let edge = EdgeRef::new(EdgeNumber(9), LabelId(4), VertexNumber(7), VertexNumber(300));
-    EdgeRecord { edge, id, created: 32, fields: vec![(KeyId(5), Value::Bool(true))] }
+    EdgeRecord {
+        edge,
+        id,
+        created: 32,
+        updated: None,
+        expires: None,
+        unidirected: false,
+        fields: vec![(KeyId(5), Value::Bool(true))],
+    }
 }
 
 #[test]
 fn elements_have_these_cells() {
     let mut cells = Vec::new();
-    let head = VertexHead { id: Id::from("a"), label: LabelId(2), created: 16 };
-    let property =
-        StoredProperty { key: KeyId(3), position: 1, id: generated_id(8), value: Value::Int(1), fields: Vec::new() };
+    let head = VertexHead { id: Id::from("a"), label: LabelId(2), created: 16, expires: None };
+    let property = StoredProperty {
+        key: KeyId(3),
+        position: 1,
+        id: generated_id(8),
+        value: Value::Int(1),
+        expires: None,
+        fields: Vec::new(),
+    };
     LOCAL.vertex_cells(VertexNumber(7), &head, shown(&mut cells)).unwrap();
     LOCAL.property_cell(VertexNumber(7), &property, shown(&mut cells)).unwrap();
     LOCAL.edge_cells(&edge(generated_id(9)), shown(&mut cells)).unwrap();
+    let expiring = EdgeRecord { updated: Some(48), expires: Some(64), unidirected: true, ..edge(generated_id(9)) };
+    LOCAL.edge_cells(&expiring, shown(&mut cells)).unwrap();
     Layout { spread: true }.property_cell(VertexNumber(7), &property, shown(&mut cells)).unwrap();
     let expected = [
         "elements 0107/01=0102100c0161",
@@ -40,6 +56,10 @@ fn elements_have_these_cells() {
         "elements 0107/04042009=f9012c",
         "elements 01f9012c/05042009=07",
         "elements 0107/06f9012c0409=",
+        "elements 0209/07=ff40060407f9012c20300502",
+        "elements 0107/04042009=ff40f9012c",
+        "elements 01f9012c/0809=ff40",
+        "elements 0107/06f9012c0409=ff40",
         "elements 869e0107/030301=00080502",
     ];
     assert_eq!(cells, expected);
@@ -51,7 +71,7 @@ fn records_come_back_whole() {
         let (record, mut bytes) = (edge(id), Vec::new());
         record.put(&mut bytes).unwrap();
         assert_eq!(EdgeRecord::decode(&bytes, EdgeNumber(9)).unwrap(), record);
-        bytes[0] |= 2;
+        bytes[0] |= 8;
         assert!(EdgeRecord::decode(&bytes, EdgeNumber(9)).is_err(), "an unknown flag must be refused");
     }
 }

@@ -2,7 +2,9 @@
 //!
 //! Elements are numbered in the order of the input, and all have one stamp, so an adjacency list keeps that order too.
 
-use yanus_graph_codec::layout::{Area, EdgeRecord, Fields, Place, StoredProperty, VertexHead, column, generated_id};
+use yanus_graph_codec::layout::{
+    Area, EdgeRecord, ElementKind, Fields, Place, StoredProperty, VertexHead, column, generated_id,
+};
 use yanus_graph_codec::{CodecError, EdgeNumber, EdgeRef, Id, KeyId, LabelId, VertexNumber, value_codec, varint};
 
 use super::check::Found;
@@ -11,6 +13,7 @@ use super::intake::Staged;
 use super::sorter::{Sorted, Sorter};
 use super::writer::Writer;
 use super::{Load, Phase, Result};
+use crate::ledger::Ledger;
 
 pub struct Numbering {
     /// The id of each of [`Staged::names`].
@@ -31,10 +34,12 @@ pub fn encode(load: &Load, staged: Staged, mut ends: Sorted, numbering: Numberin
         load.tick(Phase::Sorting, done, total)
     };
 
+    let mut ledgers = [Ledger::default(), Ledger::default()];
     let (mut replay, mut vertex) = (staged.vertex_spool.replay()?, VertexNumber(reserved.vertices.start));
     while replay.advance()? {
         let mut body = Body { bytes: replay.current().1, names: &names };
-        let head = VertexHead { id: body.id(|| vertex.0)?, label: LabelId(body.name()?), created };
+        let head = VertexHead { id: body.id(|| vertex.0)?, label: LabelId(body.name()?), created, expires: None };
+        ledgers[0].count(ElementKind::Vertex, head.label, None, 1);
         layout.vertex_cells(vertex, &head, |place| cells.add(place))?;
         while !body.bytes.is_empty() {
             let property = body.property(&mut next_property)?;
@@ -53,13 +58,27 @@ pub fn encode(load: &Load, staged: Staged, mut ends: Sorted, numbering: Numberin
         let mut body = Body { bytes, names: &names };
         let (id, label) = (body.id(|| number.0)?, LabelId(body.name()?));
         let edge = EdgeRef::new(number, label, out_vertex, in_vertex);
-        let record = EdgeRecord { edge, id, created, fields: body.fields(fields)? };
+        let record = EdgeRecord {
+            edge,
+            id,
+            created,
+            updated: None,
+            expires: None,
+            unidirected: false,
+            fields: body.fields(fields)?,
+        };
+        ledgers[1].count(ElementKind::Edge, label, None, 1);
         layout.edge_cells(&record, |place| cells.add(place))?;
         fields = record.fields;
         number.0 += 1;
         finish_element(&mut cells)?;
     }
     drop((replay, ends));
+    let firsts = [(ElementKind::Vertex, reserved.vertices.start), (ElementKind::Edge, reserved.edges.start)];
+    for (ledger, (kind, first)) in ledgers.iter().zip(firsts) {
+        ledger.cells(layout, &super::undo::signature(kind, first), |place| cells.add(place));
+    }
+    std::mem::replace(&mut cells.outcome, Ok(()))?;
     cells.write_sorted(load)
 }
 
@@ -99,6 +118,7 @@ impl Body<'_> {
             position: varint::take(&mut self.bytes)?,
             id: self.id(|| std::mem::replace(next_number, *next_number + 1))?,
             value: value_codec::take(&mut self.bytes)?,
+            expires: None,
             fields: self.fields(Fields::new())?,
         })
     }

@@ -172,9 +172,13 @@ impl Load {
         let ends = check::check(self, &existing, ids)?;
         let (names, reserved, properties) = self.runtime.block_on(async {
             let graph = &self.graph;
-            let mut names = Vec::new();
+            let (rules, mut names) = (graph.latest_rules().await?, Vec::new());
+            let unfit = || crate::GraphError::Schema("a bulk load needs a graph with no declared schema".into());
+            if rules.stored.schema != crate::schema::Schema::default() {
+                return Err(unfit().into());
+            }
             for (kind, name) in &staged.names {
-                names.push(graph.names.intern(&*graph.backend, *kind, name).await?);
+                names.push(graph.name_to_write(&rules, *kind, name).await?.ok_or_else(unfit)?);
             }
             let vertices = existing.reserve(ElementKind::Vertex, &staged.vertices).await?;
             let reserved = Reserved { vertices, edges: existing.reserve(ElementKind::Edge, &staged.edges).await? };

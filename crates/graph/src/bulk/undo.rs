@@ -21,7 +21,7 @@ pub async fn undo(graph: &Graph, reserved: &Reserved) -> Result<()> {
             let page = read_page(graph, &read).await?;
             let mut deletions = Vec::new();
             for cell in page.cells {
-                let (kind, number) = owner(graph.layout, store, &cell)?;
+                let Some((kind, number)) = owner(graph.layout, store, &cell)? else { continue };
                 if if kind == ElementKind::Vertex { &reserved.vertices } else { &reserved.edges }.contains(&number) {
                     deletions.push(Write {
                         address: CellAddress { store, key: cell.key, column: cell.column },
@@ -39,20 +39,36 @@ pub async fn undo(graph: &Graph, reserved: &Reserved) -> Result<()> {
     Ok(())
 }
 
+/// What the columns of a load's cells in the books end in. A commit's own end in a random number.
+pub fn signature(kind: ElementKind, first_number: u64) -> Vec<u8> {
+    [SIGNED.as_slice(), &[kind as u8], &first_number.to_be_bytes()].concat()
+}
+
+/// No commit has these bytes where it has the start of its stamp.
+const SIGNED: [u8; 7] = [u8::MAX; 7];
+
 /// The element that a cell is part of.
-fn owner(layout: Layout, store: Store, cell: &Cell) -> Result<(ElementKind, u64)> {
+fn owner(layout: Layout, store: Store, cell: &Cell) -> Result<Option<(ElementKind, u64)>> {
     if store == Store::Index {
         return Ok(match layout.decode_index_key(&cell.key)? {
-            IndexKey::SuppliedId(kind, _) => (kind, decode_number(&cell.value)?),
-            IndexKey::LabelList(_) => (ElementKind::Vertex, decode_number(&cell.column)?),
+            IndexKey::SuppliedId(kind, _) => Some((kind, decode_number(&cell.value)?)),
+            IndexKey::LabelList(_) => Some((ElementKind::Vertex, decode_number(&cell.column)?)),
+            IndexKey::Book(_) => cell.column.last_chunk().and_then(|&number| {
+                let number = u64::from_be_bytes(number);
+                let signed = |&kind: &ElementKind| cell.column.ends_with(&signature(kind, number));
+                [ElementKind::Vertex, ElementKind::Edge].into_iter().find(signed).map(|kind| (kind, number))
+            }),
+            IndexKey::Entries(_) | IndexKey::Other => None,
         });
     }
     let row = layout.decode_row_key(&cell.key)?;
     if row.0 == ElementKind::Edge {
-        return Ok(row);
+        return Ok(Some(row));
     }
-    Ok(match VertexColumn::decode(&cell.column)? {
-        VertexColumn::Head | VertexColumn::Property { .. } => row,
-        VertexColumn::Link { edge, .. } | VertexColumn::Pair { edge } => (ElementKind::Edge, edge),
-    })
+    Ok(Some(match VertexColumn::decode(&cell.column)? {
+        VertexColumn::Head | VertexColumn::Updated | VertexColumn::Property { .. } => row,
+        VertexColumn::Link { edge, .. } | VertexColumn::Pair { edge } | VertexColumn::Unseen { edge } => {
+            (ElementKind::Edge, edge)
+        }
+    }))
 }

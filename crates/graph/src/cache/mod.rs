@@ -2,7 +2,7 @@
 //!
 //! A slot always holds the latest committed data: each commit patches or empties the slots that it touches before it
 //! becomes visible. A transaction may read or fill a slot only if no commit has touched it since its snapshot, and
-//! otherwise goes to the store. [`Versions`] answers that question.
+//! otherwise goes to the store. Nothing that will expire is cached. [`Versions`] answers that question.
 
 mod slots;
 mod table;
@@ -16,7 +16,7 @@ use yanus_graph_codec::layout::{EdgeRecord, Layout, Side, StoredProperty, Vertex
 use yanus_kv_spi::Version;
 
 pub use slots::PropertyValues;
-pub(crate) use slots::{IdSlot, LinkList, Slot, VertexList, address, id_address};
+pub(crate) use slots::{IdSlot, LinkList, LookupSlot, Slot, VertexList, address, id_address, lookup_address};
 pub(crate) use table::{Table, View};
 pub(crate) use upkeep::touched;
 
@@ -33,13 +33,14 @@ pub(crate) enum Part {
     Edge,
     Id,
     LabelList,
+    Lookup,
 }
 
 impl Part {
     /// Stands for one slot among those of all tables. A collision only sends a read to the store.
     #[inline]
     pub(crate) fn fingerprint(self, address: u64) -> u64 {
-        address.wrapping_add((self as u64) << 61).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+        address.wrapping_add((self as u64) << 60).wrapping_mul(0x9E37_79B9_7F4A_7C15)
     }
 }
 
@@ -58,6 +59,7 @@ pub(crate) struct Cache {
     pub(crate) edges: Table<Option<Arc<EdgeRecord>>>,
     pub(crate) ids: Table<IdSlot>,
     pub(crate) label_lists: Table<VertexList>,
+    pub(crate) lookups: Table<LookupSlot>,
 }
 
 impl Cache {
@@ -76,6 +78,7 @@ impl Cache {
             edges: Table::dense(Part::Edge),
             ids: Table::sparse(Part::Id),
             label_lists: Table::sparse(Part::LabelList),
+            lookups: Table::sparse(Part::Lookup),
         }
     }
 
@@ -95,9 +98,9 @@ impl Cache {
         self.budget / 8
     }
 
-    fn tables(&self) -> [&dyn Evict; 8] {
-        let Self { heads, values, properties, out_links, in_links, edges, ids, label_lists, .. } = self;
-        [heads, values, properties, out_links, in_links, edges, ids, label_lists]
+    fn tables(&self) -> [&dyn Evict; 9] {
+        let Self { heads, values, properties, out_links, in_links, edges, ids, label_lists, lookups, .. } = self;
+        [heads, values, properties, out_links, in_links, edges, ids, label_lists, lookups]
     }
 
     /// Once over budget, frees a tenth more than it must, so that sweeps are rare.

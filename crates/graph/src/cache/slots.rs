@@ -20,6 +20,10 @@ pub(crate) fn id_address(kind: ElementKind, id: &Id) -> u64 {
     foldhash::quality::FixedState::default().hash_one((kind, id))
 }
 
+pub(crate) fn lookup_address(key: &[u8]) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(key)
+}
+
 /// Cheap to clone.
 pub(crate) trait Slot: Clone + Send + Sync {
     fn heap_bytes(&self) -> usize;
@@ -69,9 +73,9 @@ impl LinkList {
         self.links.as_deref().map_or(&[], Vec::as_slice)
     }
 
-    pub(crate) fn new(links: Vec<Link>, newest_stamp: u64, unfinished: Option<Bytes>) -> Self {
+    pub(crate) fn new(links: Vec<Link>, newest_stamp: u64) -> Self {
         let len = links.len();
-        Self { links: (len > 0).then(|| Arc::new(links)), len, newest_stamp, unfinished: unfinished.map(Box::new) }
+        Self { links: (len > 0).then(|| Arc::new(links)), len, newest_stamp, unfinished: None }
     }
 
     pub(crate) fn extend(&mut self, next_page: &Self) {
@@ -122,6 +126,20 @@ pub(crate) struct IdSlot {
 impl Slot for IdSlot {
     fn heap_bytes(&self) -> usize {
         id_bytes(&self.id)
+    }
+}
+
+/// The elements under one key of an index. It holds the key because its address is only a hash.
+#[derive(Clone)]
+pub(crate) struct LookupSlot {
+    pub(crate) key: Arc<[u8]>,
+    /// `None` if there are too many to read at once.
+    pub(crate) numbers: Option<Arc<[u64]>>,
+}
+
+impl Slot for LookupSlot {
+    fn heap_bytes(&self) -> usize {
+        2 * ALLOCATION + self.key.len() + self.numbers.as_deref().map_or(0, size_of_val)
     }
 }
 

@@ -5,10 +5,12 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use smallvec::{SmallVec, smallvec};
 use yanus_graph_codec::VertexNumber;
-use yanus_graph_codec::layout::{ElementKind, IndexKey, Layout, Side, StampedLink, VertexColumn, decode_number};
+use yanus_graph_codec::layout::{
+    ElementKind, IndexKey, Layout, Side, StampedLink, VertexColumn, decode_number, expiry_of,
+};
 use yanus_kv_spi::{CommitObserver, Store, Version, Write};
 
-use super::{Cache, Part, VertexList, address, id_address};
+use super::{Cache, Part, VertexList, address, id_address, lookup_address};
 use crate::Result;
 
 /// A larger commit empties label lists instead of shifting their entries once for each of its vertices.
@@ -29,11 +31,13 @@ pub(crate) fn touched(layout: Layout, store: Store, key: &[u8], column: &[u8]) -
                     let part = if side == Side::Out { Part::OutLinks } else { Part::InLinks };
                     smallvec![(part, address(Some(label.0), vertex)), (part, vertex)]
                 }
-                VertexColumn::Pair { .. } => smallvec![],
+                VertexColumn::Updated | VertexColumn::Pair { .. } | VertexColumn::Unseen { .. } => smallvec![],
             },
         },
         Store::Index => match layout.decode_index_key(key)? {
             IndexKey::SuppliedId(kind, id) => smallvec![(Part::Id, id_address(kind, &id))],
+            IndexKey::Entries(_) => smallvec![(Part::Lookup, lookup_address(key))],
+            IndexKey::Book(_) | IndexKey::Other => smallvec![],
             IndexKey::LabelList(label) => smallvec![(Part::LabelList, address(label.map(|label| label.0), 0))],
         },
         _ => smallvec![],
@@ -60,7 +64,7 @@ impl CommitObserver for Cache {
 
 impl Cache {
     fn apply(&self, version: Version, write: &Write, small_commit: bool) -> Result<()> {
-        let cell = &write.address;
+        let (cell, lasts) = (&write.address, write.value.as_ref().is_none_or(|value| expiry_of(value).is_none()));
         for (part, address) in touched(self.layout, cell.store, &cell.key, &cell.column)? {
             self.versions.stripe(part.fingerprint(address)).store(version.0, SeqCst);
             match part {
@@ -69,16 +73,18 @@ impl Cache {
                 Part::Properties => self.properties.patch(self, address, |_| false),
                 Part::Edge => self.edges.patch(self, address, |_| false),
                 Part::Id => self.ids.patch(self, address, |_| false),
+                Part::Lookup => self.lookups.patch(self, address, |_| false),
                 Part::OutLinks | Part::InLinks => {
                     let added =
                         write.value.as_ref().map(|value| StampedLink::decode(&cell.column, value)).transpose()?;
                     let table = if part == Part::OutLinks { &self.out_links } else { &self.in_links };
-                    table.patch(self, address, |list| added.is_some_and(|link| list.append(link)));
+                    table.patch(self, address, |list| lasts && added.is_some_and(|link| list.append(link)));
                 }
                 Part::LabelList => {
                     let vertex = VertexNumber(decode_number(&cell.column)?);
-                    self.label_lists
-                        .patch(self, address, |list| small_commit && set_member(list, vertex, write.value.is_some()));
+                    self.label_lists.patch(self, address, |list| {
+                        small_commit && lasts && set_member(list, vertex, write.value.is_some())
+                    });
                 }
             }
         }

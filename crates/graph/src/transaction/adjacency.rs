@@ -86,10 +86,11 @@ impl Transaction {
         let mut slice = source.request(self.layout(), &[cursor.vertex]);
         slice.columns = slice.columns.after(last_column);
         let cells = self.read_slice(slice, Tracking::Tracked).await?;
-        let previous = std::mem::replace(&mut cursor.page, source.decode(&cursor.vertex, &cells)?);
+        let previous = std::mem::replace(&mut cursor.page, self.decode_slot(&source, &cursor.vertex, &cells)?.0);
         cursor.source = source;
 
-        let Some(view) = self.view() else { return Ok(()) };
+        // Earlier pages do not say whether an edge in them will expire.
+        let Some(view) = self.view().filter(|_| !self.rules.stored.expires) else { return Ok(()) };
         let Some(mut whole) = cursor.earlier.take().or_else(|| was_first.then(|| Box::new(previous))) else {
             return Ok(());
         };
@@ -140,7 +141,7 @@ impl Transaction {
     ) -> Result<Vec<EdgeRef>> {
         let row = first_pages(Side::Out, None).request(self.layout(), &[from]);
         let slice = Slice::new(row.store, row.keys, ByteRange::prefix(column::pairs(to, label)));
-        let cells = self.read_slice(slice, Tracking::Tracked).await?;
+        let cells = self.read_live(slice, Tracking::Tracked).await?;
         let edges = cells.iter().map(|cell| match VertexColumn::decode(&cell.column)? {
             VertexColumn::Pair { edge } => Ok(EdgeRef::new(EdgeNumber(edge), label, from, to)),
             _ => Err(GraphError::corrupt("cannot decode the column of a pair of vertices")),

@@ -1,7 +1,7 @@
 //! The one way that a batch is read: from the cache where it can be, and the rest in one store call.
 
 use bytes::Bytes;
-use yanus_graph_codec::layout::Layout;
+use yanus_graph_codec::layout::{Layout, expiry_of, is_live};
 use yanus_kv_spi::{Cell, Keys, Slice, Tracking};
 
 use super::Transaction;
@@ -29,6 +29,9 @@ pub(super) trait Source: Send + Sync {
     fn cell_limit(&self) -> Option<usize> {
         None
     }
+
+    /// Tells a slot that reached the limit which cell was its last.
+    fn cut_short(&self, _slot: &mut Self::Slot, _last: &Cell) {}
 
     fn keys<'a>(&self, layout: Layout, items: impl IntoIterator<Item = &'a Self::Item>) -> Vec<Bytes>
     where
@@ -95,6 +98,22 @@ impl Transaction {
         (items.len(), Vec::new())
     }
 
+    /// Also says whether the slot is whole and nothing in it will expire, so that it may be cached.
+    pub(super) fn decode_slot<S: Source>(&self, source: &S, item: &S::Item, cells: &[Cell]) -> Result<(S::Slot, bool)> {
+        let expires = cells.iter().any(|cell| expiry_of(&cell.value).is_some());
+        let mut slot = if expires {
+            source.decode(
+                item,
+                &cells.iter().filter(|cell| is_live(&cell.value, self.now)).cloned().collect::<Vec<_>>(),
+            )?
+        } else {
+            source.decode(item, cells)?
+        };
+        let last = cells.last().filter(|_| Some(cells.len()) == source.cell_limit());
+        last.iter().for_each(|last| source.cut_short(&mut slot, last));
+        Ok((slot, !expires && last.is_none()))
+    }
+
     /// Fills the empty ones of `slots` from the store.
     async fn load<S: Source>(
         &mut self,
@@ -120,9 +139,9 @@ impl Transaction {
             let (key, item) = (&repeats[0].0, &items[repeats[0].1]);
             let own;
             (own, cells) = cells.split_at(cells.iter().take_while(|cell| cell.key == key).count());
-            let slot = source.decode(item, own)?;
+            let (slot, is_lasting) = self.decode_slot(source, item, own)?;
             repeats.iter().for_each(|&(_, index)| slots[index] = Some(slot.clone()));
-            if Some(own.len()) != source.cell_limit() {
+            if is_lasting {
                 whole.push((source.address(item), slot));
             }
         }

@@ -1,12 +1,18 @@
 //! A graph transaction, and the plumbing that its reads and writes share.
 
 mod adjacency;
+mod compare_and_set;
 mod detach;
+mod enforce;
 mod fetch;
+mod identity;
+mod indexing;
 mod lookup;
+mod naming;
 mod properties;
 mod removal;
 mod scan;
+mod search;
 mod sources;
 mod write;
 
@@ -15,20 +21,27 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use foldhash::{HashMap, HashSet};
-use smol_str::SmolStr;
-use yanus_graph_codec::layout::{Area, EdgeRecord, Layout, Place, VertexHead};
+use yanus_graph_codec::layout::{Area, EdgeRecord, Layout, Place, VertexHead, is_live};
 use yanus_graph_codec::{CodecError, EdgeNumber, VertexNumber};
-use yanus_kv_spi::{self as kv, Access, Cell, CellAddress, KvError, Read, Slice, Store, Tracking};
+use yanus_kv_spi::{self as kv, Access, Cell, CellAddress, KvError, Read, Slice, Store, Tracking, Traffic};
 
 pub use adjacency::Adjacency;
+pub use compare_and_set::{Element, Times};
 pub use detach::Detail;
+pub use naming::DEFAULT_VERTEX_LABEL;
 pub use scan::{EdgeScan, VertexScan};
+pub use search::{EdgeOrder, Found};
 pub use write::NewProperty;
 
 pub use crate::cache::PropertyValues;
 use crate::cache::{View, touched};
+use crate::ledger::Ledger;
+use crate::schema::Rules;
 use crate::state::State;
-use crate::{Graph, GraphError, NameKind, Result};
+use crate::{Graph, GraphError, Result};
+
+/// One commit in about this many has the counts folded.
+const COMMITS_PER_TIDYING: u32 = 256;
 
 /// What a buffered write takes besides its own bytes.
 const PENDING_CELL_BYTES: usize = 160;
@@ -38,6 +51,13 @@ pub struct Transaction {
     graph: Graph,
     kv: kv::Transaction,
     writable: bool,
+    rules: Arc<Rules>,
+    /// The one time by which it judges what has expired. Zero in a graph where nothing can.
+    now: u64,
+    ledger: Ledger,
+    /// The vertices that it made, and those whose update time it has moved.
+    made: HashSet<VertexNumber>,
+    updated: HashSet<VertexNumber>,
     pending_bytes: usize,
     /// The copy of the state cell that the next read takes along.
     unread_state: Option<Slice>,
@@ -53,11 +73,16 @@ pub struct Transaction {
 }
 
 impl Transaction {
-    pub(crate) fn new(graph: Graph, kv: kv::Transaction, access: Access) -> Self {
+    pub(crate) fn new(graph: Graph, kv: kv::Transaction, access: Access, rules: Arc<Rules>) -> Self {
         let remote = graph.features.remote;
         Self {
+            now: if rules.stored.expires { graph.clock.now() } else { 0 },
             graph,
             kv,
+            rules,
+            ledger: Ledger::default(),
+            made: HashSet::default(),
+            updated: HashSet::default(),
             writable: access != Access::ReadOnly,
             pending_bytes: 0,
             unread_state: remote.then(State::any_copy),
@@ -83,53 +108,51 @@ impl Transaction {
         self.graph.features.remote
     }
 
+    pub fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
+    /// What it has asked of the store so far.
+    pub fn traffic(&self) -> Traffic {
+        self.kv.traffic()
+    }
+
     /// Makes every write durable at once, or none.
-    pub async fn commit(self) -> Result<()> {
-        if self.writable && !self.is_remote() && self.graph.fenced.load(std::sync::atomic::Ordering::SeqCst) {
-            return Err(GraphError::Fenced);
+    pub async fn commit(mut self) -> Result<()> {
+        if self.pending_bytes > 0 {
+            let unique = [self.graph.clock.stamp().to_be_bytes(), fastrand::u64(..).to_be_bytes()].concat();
+            let ledger = std::mem::take(&mut self.ledger);
+            self.change(Change::Put, |layout, emit| {
+                ledger.cells(layout, &unique, emit);
+                Ok(())
+            })?;
+            // Elsewhere, the read of the state cell sees to it that no write is made under an old schema.
+            if !(self.is_remote() && self.graph.features.serializable && self.unread_state.is_none()) {
+                State::expect(&mut self.kv, self.rules.version);
+            }
         }
-        Ok(self.kv.commit().await?)
-    }
-
-    /// The id of a label or key, or `None` if nothing can have it.
-    ///
-    /// A writing transaction makes the name. Its reads then cover the cells where that name would be, so it conflicts
-    /// with a concurrent first use as with any other.
-    pub async fn name_id(&mut self, kind: NameKind, name: &str) -> Result<Option<u32>> {
-        if let Some(id) = self.graph.names.id(kind, name) {
-            return Ok(Some(id));
+        self.kv.commit().await?;
+        if self.pending_bytes > 0 && fastrand::u32(..COMMITS_PER_TIDYING) == 0 {
+            self.graph.janitor().iter().for_each(|janitor| janitor.tidy_soon());
         }
-        if kind.check(name).is_err() {
-            return Ok(None);
-        }
-        if self.writable {
-            return self.intern(kind, name).await.map(Some);
-        }
-        if !self.names_current {
-            self.refresh_names().await?;
-        }
-        Ok(self.graph.names.id(kind, name))
-    }
-
-    /// The label or key that stored data refers to.
-    pub async fn name(&mut self, id: u32) -> Result<SmolStr> {
-        if let Some(name) = self.graph.names.name(id) {
-            return Ok(name);
-        }
-        self.refresh_names().await?;
-        self.graph.names.name(id).ok_or_else(|| GraphError::corrupt(format!("no label or key has the number {id}")))
-    }
-
-    /// The id of a label or key that is about to be written.
-    pub async fn intern(&mut self, kind: NameKind, name: &str) -> Result<u32> {
-        self.check_writable()?;
-        self.graph.names.intern(&*self.graph.backend, kind, name).await
-    }
-
-    async fn refresh_names(&mut self) -> Result<()> {
-        self.graph.names.refresh(&mut self.kv, Tracking::Untracked).await?;
-        self.names_current = true;
         Ok(())
+    }
+
+    /// Fails with a conflict if another server has changed the schema, unless a read has already made sure of it.
+    /// Call it before trusting a refusal, which may rest on an old schema.
+    pub async fn confirm_schema(&mut self) -> Result<()> {
+        if self.unread_state.is_some() {
+            Box::pin(self.read_slices(Vec::new(), Tracking::Tracked)).await?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn store(&mut self) -> &mut kv::Transaction {
+        &mut self.kv
+    }
+
+    pub(crate) fn into_store(self) -> kv::Transaction {
+        self.kv
     }
 
     fn check_writable(&self) -> Result<()> {
@@ -144,20 +167,46 @@ impl Transaction {
         Some(View { cache: self.graph.cache.as_deref()?, snapshot: self.kv.version()?, written: &self.written })
     }
 
-    /// Reads one slice whole.
+    /// Reads one slice whole, expired cells too.
     async fn read_slice(&mut self, slice: Slice, tracking: Tracking) -> Result<Vec<Cell>> {
-        let state = self.unread_state.clone();
-        let with_state = state.is_some();
-        let slices = std::iter::once(slice).chain(state).collect();
+        self.read_slices(vec![slice], tracking).await
+    }
+
+    async fn read_live(&mut self, slice: Slice, tracking: Tracking) -> Result<Vec<Cell>> {
+        let mut cells = self.read_slice(slice, tracking).await?;
+        cells.retain(|cell| is_live(&cell.value, self.now));
+        Ok(cells)
+    }
+
+    async fn read_slices(&mut self, mut slices: Vec<Slice>, tracking: Tracking) -> Result<Vec<Cell>> {
+        let state_slice = slices.len();
+        slices.extend(self.unread_state.clone());
         let mut cells = self.kv.read_all(Read { tracking, ..Read::new(slices) }).await?;
-        if with_state {
-            let state = cells.pop_if(|cell| cell.slice == 1);
-            if State::decode(state.as_ref().map(|cell| &*cell.value))?.fence.is_some() {
-                return Err(GraphError::Fenced);
-            }
-            self.unread_state = None;
+        if self.unread_state.is_some() {
+            let state = cells.pop_if(|cell| cell.slice == state_slice);
+            Box::pin(self.accept_state(State::decode(state.as_ref().map(|cell| &*cell.value))?)).await?;
         }
         Ok(cells)
+    }
+
+    /// Reads the next page of a read, and moves it on.
+    async fn read_page(&mut self, read: &mut Read) -> Result<Vec<Cell>> {
+        self.confirm_schema().await?;
+        let page = self.kv.read(read).await?;
+        read.resume = page.next;
+        Ok(page.cells)
+    }
+
+    async fn accept_state(&mut self, state: State) -> Result<()> {
+        if state.fence.is_some() {
+            return Err(GraphError::Fenced);
+        }
+        if state.schema_version != self.rules.version {
+            self.graph.adopt(Rules::load(&mut self.kv, &self.graph.names).await?).await;
+            return Err(KvError::Conflict.into());
+        }
+        self.unread_state = None;
+        Ok(())
     }
 
     /// Where reads cost a round trip, fetches in one what several coming reads will ask for.
@@ -195,6 +244,7 @@ impl Transaction {
             self.written.extend(slots.into_iter().map(|(part, address)| part.fingerprint(address)));
         }
         let value = if change == Change::Put { place.value } else { &[] };
+        self.ledger.note(Place { value, ..place });
         let mut bytes = Bytes::from([place.key, place.column, value].concat());
         self.pending_bytes += bytes.len() + PENDING_CELL_BYTES;
         let address =

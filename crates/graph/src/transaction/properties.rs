@@ -85,18 +85,37 @@ impl Transaction {
         keys: Option<&[KeyId]>,
         edges: &[EdgeNumber],
     ) -> Result<()> {
+        self.expect(vertices, column::UPDATED, keys, edges).await
+    }
+
+    /// As [`Self::expect_reads`], for keys that are about to be changed. That also reads the vertices' update times,
+    /// and the other keys of the indexes that it concerns.
+    pub async fn expect_changes(
+        &mut self,
+        vertices: &[VertexNumber],
+        keys: &[KeyId],
+        edges: &[EdgeNumber],
+    ) -> Result<()> {
+        let concerned = self.rules.indexes.iter().filter(|index| index.keys.iter().any(|key| keys.contains(key)));
+        let mut keys: Vec<KeyId> = concerned.flat_map(|index| &index.keys).chain(keys).copied().collect();
+        keys.sort_unstable();
+        keys.dedup();
+        self.expect(vertices, column::TIMES_END, Some(&keys), edges).await
+    }
+
+    async fn expect(
+        &mut self,
+        vertices: &[VertexNumber],
+        head_end: &'static [u8],
+        keys: Option<&[KeyId]>,
+        edges: &[EdgeNumber],
+    ) -> Result<()> {
         self.read_ahead(|layout| {
             let heads = Heads.request(layout, vertices);
             let mut slices = vec![Edges.request(layout, edges)];
-            match keys {
-                None => {
-                    slices.push(Slice { columns: ByteRange::between(column::HEAD, column::PROPERTIES_END), ..heads })
-                }
-                Some(keys) => {
-                    slices.extend(keys.iter().map(|&key| Values(key).slice(heads.keys.clone())));
-                    slices.push(heads);
-                }
-            }
+            slices.extend(keys.unwrap_or_default().iter().map(|&key| Values(key).slice(heads.keys.clone())));
+            let end = if keys.is_some() { head_end } else { column::PROPERTIES_END };
+            slices.push(Slice { columns: ByteRange::between(column::HEAD, end), ..heads });
             slices
         })
         .await

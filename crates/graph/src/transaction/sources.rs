@@ -10,7 +10,7 @@ use yanus_graph_codec::{EdgeNumber, Id, KeyId, LabelId, VertexNumber};
 use yanus_kv_spi::{ByteRange, Cell, Keys, Slice, Store};
 
 use super::fetch::Source;
-use crate::cache::{Cache, IdSlot, LinkList, PropertyValues, Table, address, id_address};
+use crate::cache::{Cache, IdSlot, LinkList, LookupSlot, PropertyValues, Table, address, id_address, lookup_address};
 use crate::{GraphError, Result};
 
 /// The parts of [`Source`] for data in a vertex's row.
@@ -131,8 +131,11 @@ impl Source for Links {
             links.push(link);
             newest_stamp = stamp.max(newest_stamp);
         }
-        let unfinished = cells.last().filter(|_| cells.len() == self.page).map(|cell| cell.column.clone());
-        Ok(LinkList::new(links, newest_stamp, unfinished))
+        Ok(LinkList::new(links, newest_stamp))
+    }
+
+    fn cut_short(&self, list: &mut LinkList, last: &Cell) {
+        list.unfinished = Some(Box::new(last.column.clone()));
     }
 }
 
@@ -193,5 +196,46 @@ impl Source for SuppliedIds {
     fn decode(&self, id: &Id, cells: &[Cell]) -> Result<Self::Slot> {
         let number = cells.first().map(|cell| decode_number(&cell.value)).transpose()?;
         Ok(IdSlot { kind: self.0, id: id.clone(), number })
+    }
+}
+
+/// The elements under one whole key of a graph-wide index.
+pub(super) struct Lookups;
+
+impl Source for Lookups {
+    type Item = Bytes;
+    type Slot = LookupSlot;
+
+    fn table<'c>(&self, cache: &'c Cache) -> &'c Table<Self::Slot> {
+        &cache.lookups
+    }
+
+    fn address(&self, key: &Bytes) -> u64 {
+        lookup_address(key)
+    }
+
+    fn belongs(&self, slot: &LookupSlot, key: &Bytes) -> bool {
+        *slot.key == **key
+    }
+
+    fn put_key(&self, _: Layout, out: &mut Vec<u8>, key: &Bytes) {
+        out.extend_from_slice(key);
+    }
+
+    fn slice(&self, keys: Keys) -> Slice {
+        Slice::new(Store::Index, keys, ByteRange::all())
+    }
+
+    fn cell_limit(&self) -> Option<usize> {
+        Some(16_384)
+    }
+
+    fn cut_short(&self, slot: &mut LookupSlot, _: &Cell) {
+        slot.numbers = None;
+    }
+
+    fn decode(&self, key: &Bytes, cells: &[Cell]) -> Result<Self::Slot> {
+        let numbers = cells.iter().map(|cell| decode_number(&cell.column)).collect::<Result<_, _>>()?;
+        Ok(LookupSlot { key: Arc::from(&**key), numbers: Some(numbers) })
     }
 }

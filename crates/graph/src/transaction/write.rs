@@ -1,27 +1,21 @@
-//! Adds elements and sets properties.
+//! Adds elements and sets properties. Each write makes all its checks before it changes anything.
 //!
 //! Whatever the graph's structure rests on, such as an endpoint's existence or an id's absence, is read as
 //! [`Tracking::Guarded`], so that it holds in the lock-free modes too.
 
 use std::sync::Arc;
 
-use yanus_graph_codec::layout::{
-    EdgeRecord, ElementKind, Fields, MAX_ID_BYTES, StoredProperty, VertexHead, generated_id, generating_number,
-};
+use yanus_graph_codec::layout::{EdgeRecord, ElementKind, Fields, StoredProperty, VertexHead, earliest};
 use yanus_graph_codec::{Cardinality, EdgeNumber, EdgeRef, Id, KeyId, LabelId, Value, VertexNumber, VertexPropertyRef};
-use yanus_kv_spi::{Order, Slice, Store, Tracking};
+use yanus_kv_spi::{Order, Slice, Tracking};
 
+use super::enforce::expiry_after;
 use super::fetch::Source;
-use super::lookup::is_too_long;
 use super::properties::locate;
-use super::sources::{Edges, Heads, Properties, SuppliedIds, decode_property};
+use super::sources::{Edges, Heads, Properties, decode_property};
 use super::{Change, Transaction};
+use crate::index::Subject;
 use crate::{GraphError, NameKind, Result};
-
-/// The most numbers whose generated ids a remote backend is asked about at once.
-const MOST_SPARE_NUMBERS: u64 = 1024;
-/// Above every generated id and still exact in JavaScript.
-const SUBSTITUTE_IDS: std::ops::Range<i64> = 2_000_000_000_000_000..1 << 53;
 
 /// A value to put on a vertex.
 #[derive(Clone, Debug)]
@@ -43,11 +37,15 @@ impl<'a> NewProperty<'a> {
 
 impl Transaction {
     pub async fn add_vertex(&mut self, label: &str, id: Option<Id>) -> Result<VertexNumber> {
-        let label = LabelId(self.intern(NameKind::VertexLabel, label).await?);
+        let label = LabelId(self.label_to_write(NameKind::VertexLabel, label).await?);
         let (number, id) = self.new_identity(ElementKind::Vertex, id).await?;
-        let head = VertexHead { id, label, created: self.graph.clock.stamp() };
-        self.change(Change::Put, |layout, emit| layout.vertex_cells(VertexNumber(number), &head, emit))?;
-        Ok(VertexNumber(number))
+        let expires = expiry_after(self.now, self.rules.labels.get(&label).and_then(|label| label.ttl));
+        let (vertex, head) =
+            (VertexNumber(number), VertexHead { id, label, created: self.graph.clock.stamp(), expires });
+        self.change(Change::Put, |layout, emit| layout.vertex_cells(vertex, &head, emit))?;
+        self.ledger.count(ElementKind::Vertex, label, expires, 1);
+        self.made.insert(vertex);
+        Ok(vertex)
     }
 
     /// Reads only whether the endpoints exist, so writers that add edges to one vertex do not conflict.
@@ -59,56 +57,123 @@ impl Transaction {
         id: Option<Id>,
         properties: &[(&str, Value)],
     ) -> Result<EdgeRef> {
-        let label = LabelId(self.intern(NameKind::EdgeLabel, label).await?);
+        let label = LabelId(self.label_to_write(NameKind::EdgeLabel, label).await?);
         let mut fields = Fields::new();
-        self.set_fields(&mut fields, properties).await?;
-        self.require_vertices(&[from, to]).await?;
+        self.set_fields(&mut fields, Some(label), properties).await?;
+        let [out_head, in_head] = self.require_vertices([from, to]).await?;
+        self.check_changeable(from, &out_head).await?;
+        self.check_changeable(to, &in_head).await?;
+        self.check_connection(label, out_head.label, in_head.label).await?;
+        let mut own = (None, false);
+        if let Some(rules) = self.rules.labels.get(&label) {
+            own = (expiry_after(self.now, rules.ttl), rules.unidirected);
+            Box::pin(self.check_multiplicity(from, label, to)).await?;
+        }
+        let (expires, unidirected) = (earliest(own.0, earliest(out_head.expires, in_head.expires)), own.1);
+
         let (number, id) = self.new_identity(ElementKind::Edge, id).await?;
-        let edge = EdgeRef::new(EdgeNumber(number), label, from, to);
-        let record = EdgeRecord { edge, id, created: self.graph.clock.stamp(), fields };
+        let (edge, created) = (EdgeRef::new(EdgeNumber(number), label, from, to), self.graph.clock.stamp());
+        let record = EdgeRecord { edge, id, created, updated: None, expires, unidirected, fields };
+        let moves = self
+            .plan_moves(&self.indexes_on(ElementKind::Edge, label, None), None, Some(Subject::Edge(&record)))
+            .await?;
         self.change(Change::Put, |layout, emit| layout.edge_cells(&record, emit))?;
-        Ok(edge)
+        self.ledger.count(ElementKind::Edge, label, expires, 1);
+        self.make_moves(moves).map(|()| edge)
     }
 
     pub async fn set_vertex_property(&mut self, vertex: VertexNumber, new: NewProperty<'_>) -> Result<()> {
-        let key = KeyId(self.intern(NameKind::Key, new.key).await?);
-        self.require_vertices(&[vertex]).await?;
-        let present = match new.cardinality {
+        let Some(key) = self.name_to_write(NameKind::Key, new.key).await?.map(KeyId) else { return Ok(()) };
+        let (cardinality, value) =
+            (self.rules.cardinality(key, new.cardinality)?, self.rules.converted(key, &new.value)?);
+        let [head] = self.require_vertices([vertex]).await?;
+        if !self.allows_property(head.label, key).await? {
+            return Ok(());
+        }
+        let single = cardinality == Cardinality::Single;
+        let present = match cardinality {
             Cardinality::List => self.last_property(vertex, key).await?.into_iter().collect(),
             Cardinality::Single | Cardinality::Set => self.stored_properties(vertex, key, Tracking::Tracked).await?,
         };
-        let single = new.cardinality == Cardinality::Single;
-        if !new.value.is_null() {
-            // TinkerPop keeps the property that already has the value, and only updates its meta-properties.
-            let same = present.iter().find(|old| new.cardinality == Cardinality::Set && old.value == new.value);
-            let mut property = match same {
-                Some(same) => same.clone(),
-                None => StoredProperty {
-                    key,
-                    position: present.last().filter(|_| !single).map_or(0, |last| last.position + 1),
-                    id: self.new_property_id(new.id).await?,
-                    value: new.value.clone(),
-                    fields: Fields::new(),
-                },
-            };
-            self.set_fields(&mut property.fields, &new.meta).await?;
-            self.change(Change::Put, |layout, emit| layout.property_cell(vertex, &property, emit))?;
+        let removed = if single { &present[..] } else { &[] };
+        if value.is_null() {
+            return self.change_properties(vertex, &head, removed, None).await;
         }
-        let replaced = present.iter().filter(|old| single && (old.position > 0 || new.value.is_null()));
-        replaced
-            .into_iter()
-            .try_for_each(|old| self.change(Change::Delete, |layout, emit| layout.property_cell(vertex, old, emit)))
+        // TinkerPop keeps the property that already has the value, and only updates its meta-properties.
+        let mut property = match present.iter().find(|old| cardinality == Cardinality::Set && old.value == value) {
+            Some(same) => same.clone(),
+            None => {
+                let position = present.last().filter(|_| !single).map_or(0, |last| last.position + 1);
+                StoredProperty {
+                    key,
+                    position,
+                    id: self.new_property_id(new.id).await?,
+                    value,
+                    expires: None,
+                    fields: Fields::new(),
+                }
+            }
+        };
+        property.expires =
+            earliest(head.expires, expiry_after(self.now, self.rules.keys.get(&key).and_then(|key| key.ttl)));
+        self.set_fields(&mut property.fields, None, &new.meta).await?;
+        self.change_properties(vertex, &head, removed, Some(&property)).await
+    }
+
+    /// Removes some values of one key and puts one, with all that follows from it.
+    pub(super) async fn change_properties(
+        &mut self,
+        vertex: VertexNumber,
+        head: &VertexHead,
+        removed: &[StoredProperty],
+        added: Option<&StoredProperty>,
+    ) -> Result<()> {
+        let Some(key) = added.or(removed.first()).map(|property| property.key) else { return Ok(()) };
+        self.check_changeable(vertex, head).await?;
+        let indexes = self.indexes_on(ElementKind::Vertex, head.label, Some(key));
+        let mut moves = Default::default();
+        if !indexes.is_empty() {
+            let before = Box::pin(self.indexed_properties(vertex, &indexes)).await?;
+            let is_gone = |old: &StoredProperty| {
+                old.key == key && removed.iter().chain(added).any(|gone| gone.position == old.position)
+            };
+            let after: Vec<_> = before.iter().filter(|old| !is_gone(old)).chain(added).cloned().collect();
+            let (before, after) = (Subject::Vertex(vertex, head, &before), Subject::Vertex(vertex, head, &after));
+            moves = self.plan_moves(&indexes, Some(before), Some(after)).await?;
+        }
+        let mut updated = None;
+        if !self.made.contains(&vertex) && !self.updated.contains(&vertex) {
+            let last = Box::pin(self.update_times(&[vertex], Tracking::Tracked)).await?[0];
+            updated = Some(self.stamp_after(last.unwrap_or(head.created)));
+        }
+
+        if let Some(added) = added {
+            self.change(Change::Put, |layout, emit| layout.property_cell(vertex, added, emit))?;
+        }
+        for old in removed.iter().filter(|old| added.is_none_or(|added| added.position != old.position)) {
+            self.change(Change::Delete, |layout, emit| layout.property_cell(vertex, old, emit))?;
+        }
+        if let Some(time) = updated {
+            self.change(Change::Put, |layout, emit| layout.update_cell(vertex, time, head.expires, emit))?;
+            self.updated.insert(vertex);
+        }
+        self.make_moves(moves)
     }
 
     /// Sets a property of an edge. A null removes it.
     pub async fn set_edge_property(&mut self, edge: EdgeNumber, key: &str, value: Value) -> Result<()> {
-        let mut record = None;
-        self.fetch(&Edges, &[edge], Tracking::Guarded, |_, stored| record = stored.as_deref().cloned()).await?;
-        let Some(mut record) = record else {
+        let mut before = None;
+        self.fetch(&Edges, &[edge], Tracking::Guarded, |_, stored| before.clone_from(stored)).await?;
+        let Some(before) = before else {
             return if value.is_null() { Ok(()) } else { Err(GraphError::Dropped(ElementKind::Edge)) };
         };
-        self.set_fields(&mut record.fields, &[(key, value)]).await?;
-        self.change(Change::Put, |layout, emit| layout.edge_record_cell(&record, emit))
+        let (label, updated) = (before.edge.label(), self.stamp_after(before.updated.unwrap_or(before.created)));
+        let mut after = EdgeRecord { updated: Some(updated), ..(*before).clone() };
+        self.set_fields(&mut after.fields, Some(label), &[(key, value)]).await?;
+        let indexes = self.indexes_on(ElementKind::Edge, label, None);
+        let moves = self.plan_moves(&indexes, Some(Subject::Edge(&before)), Some(Subject::Edge(&after))).await?;
+        self.change(Change::Put, |layout, emit| layout.edge_record_cell(&after, emit))?;
+        self.make_moves(moves)
     }
 
     /// Sets a meta-property. A null removes it.
@@ -118,8 +183,9 @@ impl Transaction {
             let dropped = GraphError::Invalid(format!("the property {} was dropped or replaced", property.name));
             return if value.is_null() { Ok(()) } else { Err(dropped) };
         };
-        self.set_fields(&mut stored.fields, &[(key, value)]).await?;
-        self.change(Change::Put, |layout, emit| layout.property_cell(property.vertex, &stored, emit))
+        self.set_fields(&mut stored.fields, None, &[(key, value)]).await?;
+        let [head] = self.require_vertices([property.vertex]).await?;
+        self.change_properties(property.vertex, &head, &[], Some(&stored)).await
     }
 
     pub(super) async fn stored_properties(
@@ -140,99 +206,53 @@ impl Transaction {
         self.read_slice(last, Tracking::Guarded).await?.first().map(decode_property).transpose()
     }
 
-    async fn set_fields(&mut self, fields: &mut Fields, changes: &[(&str, Value)]) -> Result<()> {
-        for (key, value) in changes {
-            let key = KeyId(self.intern(NameKind::Key, key).await?);
+    fn stamp_after(&self, earlier: u64) -> u64 {
+        self.graph.clock.stamp().max(earlier.saturating_add(1))
+    }
+
+    /// Changes the fields of an edge with this label, or with `None` those of a property.
+    async fn set_fields(
+        &mut self,
+        fields: &mut Fields,
+        label: Option<LabelId>,
+        changes: &[(&str, Value)],
+    ) -> Result<()> {
+        for (name, value) in changes {
+            let Some(key) = self.name_to_write(NameKind::Key, name).await?.map(KeyId) else { continue };
+            if self.rules.keys.get(&key).is_some_and(|key| key.cardinality != Cardinality::Single) && label.is_some() {
+                return Err(GraphError::Schema(format!(
+                    "an edge cannot have the key {name}, which takes several values"
+                )));
+            }
+            if let Some(label) = label
+                && !self.allows_property(label, key).await?
+            {
+                continue;
+            }
+            let value = self.rules.converted(key, value)?;
             match (fields.iter().position(|(present, _)| *present == key), value.is_null()) {
                 (Some(index), true) => drop(fields.remove(index)),
-                (Some(index), false) => fields[index].1 = value.clone(),
+                (Some(index), false) => fields[index].1 = value,
                 (None, true) => {}
-                (None, false) => fields.push((key, value.clone())),
+                (None, false) => fields.push((key, value)),
             }
         }
         Ok(())
     }
 
-    async fn require_vertices(&mut self, vertices: &[VertexNumber]) -> Result<()> {
-        let mut missing = None;
-        self.fetch(&Heads, vertices, Tracking::Guarded, |index, head| {
-            missing = missing.or(head.is_none().then_some(vertices[index]))
+    pub(super) async fn require_vertices<const N: usize>(
+        &mut self,
+        vertices: [VertexNumber; N],
+    ) -> Result<[VertexHead; N]> {
+        let mut heads = Vec::with_capacity(N);
+        self.fetch(&Heads, &vertices, Tracking::Guarded, |_, head| heads.extend(head.clone())).await?;
+        let was_dropped = |vertex| self.dropped_vertices.as_ref().is_some_and(|dropped| dropped.contains_key(vertex));
+        heads.try_into().map_err(|_| {
+            if vertices.iter().any(was_dropped) {
+                GraphError::Dropped(ElementKind::Vertex)
+            } else {
+                self.missing("vertex", vertices[0].0)
+            }
         })
-        .await?;
-        match missing {
-            None => Ok(()),
-            Some(vertex) if self.dropped_vertices.as_ref().is_some_and(|dropped| dropped.contains_key(&vertex)) => {
-                Err(GraphError::Dropped(ElementKind::Vertex))
-            }
-            Some(vertex) => Err(self.missing("vertex", vertex.0)),
-        }
-    }
-
-    /// A number and an id for a new element.
-    async fn new_identity(&mut self, kind: ElementKind, supplied: Option<Id>) -> Result<(u64, Id)> {
-        if let Some(id) = &supplied {
-            check_length(id)?;
-            if self.is_taken(kind, id).await? {
-                return Err(GraphError::DuplicateId { kind, id: id.clone() });
-            }
-        }
-        let number = self.new_number(kind, supplied.is_none()).await?;
-        let mut key = Vec::new();
-        self.layout().put_row_key(&mut key, kind, number);
-        self.kv.assume_empty(Store::Edges, key.into());
-        if let Some(id) = supplied {
-            return Ok((number, id));
-        }
-        let mut id = generated_id(number);
-        // A restored graph has supplied ids that another graph generated.
-        let mut taken = !self
-            .read_slice(SuppliedIds(kind).request(self.layout(), &[id.clone()]), Tracking::Guarded)
-            .await?
-            .is_empty();
-        while taken {
-            id = Id::Long(fastrand::i64(SUBSTITUTE_IDS));
-            taken = self.is_taken(kind, &id).await?;
-        }
-        Ok((number, id))
-    }
-
-    async fn is_taken(&mut self, kind: ElementKind, id: &Id) -> Result<bool> {
-        Ok(self.find(kind, std::slice::from_ref(id), Tracking::Guarded).await?[0].is_some())
-    }
-
-    /// On a remote backend, takes ever more numbers at once and checks their generated ids in one round trip.
-    async fn new_number(&mut self, kind: ElementKind, generates_id: bool) -> Result<u64> {
-        let index = usize::from(kind == ElementKind::Edge);
-        if self.spare_numbers[index].0.is_empty() {
-            let count = self.spare_numbers[index].1;
-            let numbers = [&self.graph.vertex_numbers, &self.graph.edge_numbers][index].take(count).await?;
-            if generates_id && self.is_remote() {
-                let ids: Vec<Id> = numbers.clone().map(generated_id).collect();
-                self.read_ahead(|layout| vec![SuppliedIds(kind).request(layout, &ids)]).await?;
-            }
-            let next_count = if self.is_remote() { (count * 8).min(MOST_SPARE_NUMBERS) } else { 1 };
-            self.spare_numbers[index] = (numbers, next_count);
-        }
-        let spare = &mut self.spare_numbers[index].0;
-        spare.start += 1;
-        Ok(spare.start - 1)
-    }
-
-    async fn new_property_id(&mut self, supplied: Option<Id>) -> Result<Id> {
-        let numbers = &self.graph.property_numbers;
-        let Some(id) = supplied else { return Ok(generated_id(numbers.take(1).await?.start)) };
-        check_length(&id)?;
-        if let Some(number) = generating_number(&id) {
-            numbers.skip_past(number).await?;
-        }
-        Ok(id)
-    }
-}
-
-fn check_length(id: &Id) -> Result<()> {
-    if is_too_long(id) {
-        Err(GraphError::Invalid(format!("an id can not be longer than {MAX_ID_BYTES} bytes")))
-    } else {
-        Ok(())
     }
 }

@@ -15,7 +15,7 @@ use std::collections::HashMap;
 use yanus_graph_codec::Value;
 
 pub use error::SyntaxError;
-pub use literal::parse_datetime;
+pub use yanus_graph_codec::parse_datetime;
 
 use self::error::unknown;
 use self::scanner::Scanner;

@@ -9,7 +9,7 @@ use async_trait::async_trait;
 
 use super::{Batch, Run, Scope};
 use crate::Result;
-use crate::plan::{Stage, Traits};
+use crate::plan::{Stage, Traits, with_stack};
 
 /// Under a limit, the size of the first batch and the factor by which batches grow.
 const FIRST_WINDOW: usize = 16;
@@ -203,7 +203,10 @@ impl<'p> Pipeline<'p> {
                     continue;
                 }
             }
-            let output = self.advance(run, position, has_more).await?;
+            let output = {
+                let mut advance = std::pin::pin!(self.advance(run, position, has_more));
+                std::future::poll_fn(|context| with_stack(|| advance.as_mut().poll(context))).await?
+            };
             if output.is_empty() {
                 continue;
             }

@@ -7,7 +7,7 @@ use yanus_gremlin_lang::{Arg, Bytecode, Instruction};
 
 use super::rewrite::rewrite;
 use super::schedule::schedule;
-use super::{Call, Plan, Query, Stage, Traits};
+use super::{Call, Plan, Query, Stage, Traits, with_stack};
 use crate::exec::{Paths, SideEffect};
 use crate::steps::filter::{Condition, Filter};
 use crate::steps::repeat::LoopParts;
@@ -108,6 +108,10 @@ impl Compiler {
 
     /// Compiles calls in a row. `root` says that the first one starts the whole traversal.
     pub(crate) fn chain(&mut self, calls: &[Instruction], root: bool) -> Result<Plan> {
+        with_stack(|| self.compile_calls(calls, root))
+    }
+
+    fn compile_calls(&mut self, calls: &[Instruction], root: bool) -> Result<Plan> {
         let mut plan = Plan::default();
         if Condition::is_infix(calls) {
             let (start, rest) = calls.split_at(usize::from(root));

@@ -16,6 +16,8 @@ pub(crate) struct Lookahead {
     /// Whether the elements themselves are read, and then with these keys.
     pub(crate) keys: Option<Vec<SmolStr>>,
     pub(crate) all_keys: bool,
+    /// Whether some of those keys are then changed.
+    pub(crate) changes: bool,
     pub(crate) hops: Vec<Hop>,
 }
 
@@ -51,7 +53,11 @@ impl Lookahead {
             for name in names {
                 keys.extend(run.key_id(name).await?);
             }
-            run.txn.expect_reads(&vertices, Some(&keys), &edges).await?;
+            if self.changes {
+                run.txn.expect_changes(&vertices, &keys, &edges).await?;
+            } else {
+                run.txn.expect_reads(&vertices, Some(&keys), &edges).await?;
+            }
         }
         for hop in &self.hops {
             let selections = hop.selections(run).await?;

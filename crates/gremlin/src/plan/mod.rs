@@ -186,3 +186,10 @@ pub(crate) fn check_nesting(depth: usize) -> Result<()> {
         Ok(())
     }
 }
+
+/// Children are compiled and polled within their parents, which can take more stack than the caller's thread has.
+pub(crate) fn with_stack<T>(work: impl FnOnce() -> T) -> T {
+    const NEEDED: usize = 256 << 10;
+    const ADDED: usize = 4 << 20;
+    stacker::maybe_grow(NEEDED, ADDED, work)
+}

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use yanus_graph::{NameKind, NewProperty};
+use yanus_graph::{DEFAULT_VERTEX_LABEL, NameKind, NewProperty};
 use yanus_graph_codec::layout::ElementKind;
 use yanus_graph_codec::{self as codec, Cardinality, Direction, LabelId, Map, T, Token, VertexNumber};
 use yanus_gremlin_lang::Arg;
@@ -13,7 +13,7 @@ use super::expand::{Expand, Target};
 use super::has::Has;
 use super::prelude::*;
 use super::scan::{Scan, id_of};
-use super::write::{DEFAULT_VERTEX_LABEL, cardinality_value, new_id};
+use super::write::{cardinality_value, new_id};
 use crate::Rewrites;
 use crate::exec::Pipeline;
 
@@ -59,9 +59,9 @@ impl Source {
         if let By::Constant(Value::Map(map)) = &self.map { Some(map) } else { None }
     }
 
-    fn cardinality(&self, key: &Value) -> Cardinality {
+    fn cardinality(&self, key: &Value) -> Option<Cardinality> {
         let own = self.own_cardinalities.iter().find(|(own, _)| own == key).map(|&(_, cardinality)| cardinality);
-        own.or(self.cardinality).unwrap_or(Cardinality::Single)
+        own.or(self.cardinality)
     }
 }
 
@@ -276,8 +276,13 @@ async fn set_properties(run: &mut Run<'_>, element: &Value, map: &Map, source: &
     for (key, value) in map {
         match (element, key.as_str()) {
             (Value::VertexRef(vertex), Some(name)) => {
-                let property =
-                    NewProperty { cardinality: source.cardinality(key), ..NewProperty::single(name, value.clone()) };
+                let property = NewProperty {
+                    cardinality: source
+                        .cardinality(key)
+                        .or(run.txn.default_cardinality(name))
+                        .unwrap_or(Cardinality::Single),
+                    ..NewProperty::single(name, value.clone())
+                };
                 run.txn.set_vertex_property(*vertex, property).await?;
             }
             (Value::EdgeRef(edge), Some(name)) => run.txn.set_edge_property(edge.number(), name, value.clone()).await?,

@@ -1,6 +1,6 @@
 //! `addV`, `addE`, `property` and `drop`. The scheduler hands all but `drop` one traverser at a time.
 
-use yanus_graph::NewProperty;
+use yanus_graph::{DEFAULT_VERTEX_LABEL, NewProperty};
 use yanus_graph_codec::{Cardinality, Id, T, Token, VertexNumber};
 use yanus_gremlin_lang::Arg;
 
@@ -8,8 +8,6 @@ use super::prelude::*;
 use super::scan::id_of;
 use super::select::{Label, select_label};
 use crate::plan::Lookahead;
-
-pub(super) const DEFAULT_VERTEX_LABEL: &str = "vertex";
 
 /// Keys and values, each of which may be a traversal.
 #[derive(Default)]
@@ -103,8 +101,9 @@ impl Transform for AddVertex {
             let Given { id, label, properties } = self.0.evaluate(run, scope, row).await?;
             let vertex = run.txn.add_vertex(label.as_deref().unwrap_or(DEFAULT_VERTEX_LABEL), id).await?;
             for (key, value) in properties {
-                // A key that is given twice to a new vertex keeps both values.
-                let property = NewProperty { cardinality: Cardinality::List, ..NewProperty::single(&key, value) };
+                // An undeclared key that is given twice to a new vertex keeps both values.
+                let cardinality = run.txn.default_cardinality(&key).unwrap_or(Cardinality::List);
+                let property = NewProperty { cardinality, ..NewProperty::single(&key, value) };
                 run.txn.set_vertex_property(vertex, property).await?;
             }
             row.move_to(Value::VertexRef(vertex), run.paths);
@@ -278,6 +277,7 @@ impl Step for SetProperty {
     }
 
     fn reads(&self, lookahead: &mut Lookahead) {
+        lookahead.changes = true;
         lookahead.add_keys(if let By::Constant(Value::String(key)) = &self.pair[0] { Some(key.clone()) } else { None });
     }
 }
@@ -299,7 +299,7 @@ impl Transform for SetProperty {
             match (&row.value, self.cardinality) {
                 (Value::VertexRef(vertex), cardinality) => {
                     let meta = self.meta.evaluate(run, scope, row).await?;
-                    let cardinality = cardinality.unwrap_or(Cardinality::Single);
+                    let cardinality = cardinality.or(run.txn.default_cardinality(&key)).unwrap_or(Cardinality::Single);
                     let property =
                         NewProperty { cardinality, key: &key, value, id: meta.id.clone(), meta: meta.borrowed() };
                     run.txn.set_vertex_property(*vertex, property).await?;

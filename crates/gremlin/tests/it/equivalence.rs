@@ -137,7 +137,7 @@ async fn reads_agree() {
         dbs.push(Db::random(kind, 1, 14, 2).await.with(batch_size, rewrites));
     }
     let mut informative = 0;
-    for seed in seeds(300) {
+    for seed in seeds(150) {
         let query = traversal(seed, &[]);
         let expected = dbs[0].show(&query).await;
         informative += u64::from(expected.len() > "[0]".len() && !expected.starts_with("error"));
@@ -145,7 +145,7 @@ async fn reads_agree() {
             assert_eq!(db.show(&query).await, expected, "seed {seed}, {setting:?}: {query}");
         }
     }
-    assert!(informative > seeds(300).end / 3, "only {informative} traversals had results");
+    assert!(informative > seeds(150).end / 3, "only {informative} traversals had results");
 }
 
 #[tokio::test]

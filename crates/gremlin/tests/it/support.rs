@@ -42,7 +42,8 @@ impl Db {
             Kind::TinyCache => 12_000,
             _ => GraphOptions::default().cache_bytes,
         };
-        let graph = Graph::open(backend.clone(), GraphOptions { cache_bytes }).await.unwrap();
+        let graph =
+            Graph::open(backend.clone(), GraphOptions { cache_bytes, ..GraphOptions::default() }).await.unwrap();
         Self { graph, backend, options: Options::default() }
     }
 

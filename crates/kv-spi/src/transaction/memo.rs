@@ -7,10 +7,10 @@ use bytes::Bytes;
 use foldhash::HashSet;
 
 use super::columns_passed;
+use super::metered::Metered;
 use crate::paging::take_front;
 use crate::{
-    ByteRange, Cell, CellAddress, CellMap, Keys, Order, Page, PageBuilder, Read, Remainder, Result, Session, Slice,
-    Store,
+    ByteRange, Cell, CellAddress, CellMap, Keys, Order, Page, PageBuilder, Read, Remainder, Result, Slice, Store,
 };
 
 /// Past this, the next prefetch first forgets all earlier ones.
@@ -41,7 +41,7 @@ impl Memo {
     }
 
     /// A page of committed cells for a read with no `resume`. Only unknown keys go to the backend.
-    pub async fn read(&self, session: &mut dyn Session, read: &Read) -> Result<Page> {
+    pub async fn read(&self, session: &mut Metered, read: &Read) -> Result<Page> {
         if self.is_empty() {
             return session.read(read).await;
         }
@@ -80,7 +80,7 @@ impl Memo {
     }
 
     /// Reads what is unknown of some key lists, up to one default page in all, and remembers it.
-    pub async fn fill(&mut self, session: &mut dyn Session, slices: &[Slice]) -> Result<()> {
+    pub async fn fill(&mut self, session: &mut Metered, slices: &[Slice]) -> Result<()> {
         if self.bytes > MAX_BYTES {
             *self = Self { private_keys: std::mem::take(&mut self.private_keys), ..Self::default() };
         }

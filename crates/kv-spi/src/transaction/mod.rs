@@ -6,6 +6,7 @@
 mod buffer;
 mod guards;
 mod memo;
+mod metered;
 
 use std::cmp::Ordering::{Equal, Greater, Less};
 
@@ -14,14 +15,16 @@ use bytes::Bytes;
 use self::buffer::Buffer;
 use self::guards::Guards;
 use self::memo::Memo;
+use self::metered::Metered;
+pub use self::metered::Traffic;
 use crate::{
     Access, Backend, ByteRange, Cell, CellAddress, Commit, Continuation, Expectation, Features, Keys, KvError, Page,
-    Read, Remainder, Result, Session, Slice, Store, Tracking, Version, Write,
+    Read, Remainder, Result, Slice, Store, Tracking, Version, Write,
 };
 
 /// Buffers writes, shows them to its own reads, and commits them at once. Dropping it rolls back.
 pub struct Transaction {
-    session: Box<dyn Session>,
+    session: Metered,
     access: Access,
     features: Features,
     buffer: Buffer,
@@ -35,7 +38,7 @@ impl Transaction {
     pub async fn begin(backend: &dyn Backend, access: Access) -> Result<Self> {
         let features = backend.features();
         Ok(Self {
-            session: backend.begin(access).await?,
+            session: Metered { inner: backend.begin(access).await?, traffic: Traffic::default() },
             access,
             features,
             buffer: Buffer::default(),
@@ -54,7 +57,7 @@ impl Transaction {
         let mut remainder = Remainder::of(read);
         let slices = &mut remainder.read.slices;
         let limits: Vec<Option<usize>> = slices.iter_mut().map(|slice| self.buffer.widen_limit(slice)).collect();
-        let committed = self.memo.read(&mut *self.session, &remainder.read).await?;
+        let committed = self.memo.read(&mut self.session, &remainder.read).await?;
         if let Some(guards) = guards {
             for (slice, cells) in committed.passed(&remainder.read.slices) {
                 guards.add(slice, cells, &self.memo);
@@ -95,7 +98,7 @@ impl Transaction {
         for slice in &mut slices {
             self.buffer.widen_limit(slice);
         }
-        self.memo.fill(&mut *self.session, &slices).await
+        self.memo.fill(&mut self.session, &slices).await
     }
 
     /// Promises that nobody else ever wrote or will write under this key, so reads of it never reach the backend.
@@ -123,11 +126,15 @@ impl Transaction {
     }
 
     pub fn version(&self) -> Option<Version> {
-        self.session.version()
+        self.session.inner.version()
+    }
+
+    pub fn traffic(&self) -> Traffic {
+        self.session.traffic
     }
 
     pub fn declare_read(&mut self, slice: &Slice) {
-        self.session.declare_read(slice);
+        self.session.inner.declare_read(slice);
     }
 
     /// With nothing written or expected, this makes no call and cannot fail.
@@ -137,7 +144,7 @@ impl Transaction {
             return Ok(());
         }
         expectations.extend(guards.into_iter().flat_map(|guards| guards.into_expectations()));
-        session.commit(Commit { writes: buffer.into_writes(), expectations }).await
+        session.inner.commit(Commit { writes: buffer.into_writes(), expectations }).await
     }
 
     fn write(&mut self, write: Write) -> Result<()> {

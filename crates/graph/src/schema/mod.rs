@@ -1,0 +1,26 @@
+//! What users declare about a graph, how that is changed, and the form in which transactions consult it.
+
+mod change;
+mod data_type;
+mod definition;
+mod edit;
+mod rules;
+mod validate;
+
+pub use change::SchemaChange;
+pub use data_type::DataType;
+pub use definition::{EdgeLabel, Index, IndexOn, IndexStatus, Multiplicity, PropertyKey, Schema, VertexLabel};
+pub(crate) use rules::{Rules, Stored};
+
+/// What happens to a label or key that was never declared. JanusGraph calls it `schema.default`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Undeclared {
+    /// It is made on first use, and a new value of a key replaces the old.
+    #[default]
+    Create,
+    /// It is made on first use, and a key keeps all its values.
+    CreateList,
+    Refuse,
+    /// A label is refused, and a property is left out.
+    IgnoreProperty,
+}
