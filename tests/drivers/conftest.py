@@ -1,17 +1,22 @@
 """Runs the real `yanus` binary, named by YANUS_BIN, on a free loopback port."""
 
 import contextlib
+import hashlib
 import os
 import re
 import subprocess
 import time
+from base64 import b64encode
 
 import pytest
 from gremlin_python.driver.client import Client
 from gremlin_python.driver.driver_remote_connection import DriverRemoteConnection
+from gremlin_python.driver.protocol import GremlinServerError
+from gremlin_python.driver.serializer import GraphBinarySerializersV1, GraphSONSerializersV2d0, GraphSONSerializersV3d0
 from gremlin_python.process.anonymous_traversal import traversal
 
 PATIENCE = 120
+PASSWORD = "correct horse"
 
 PEOPLE = """~id,~label,name:string,born:int
 1,person,Ada,1815
@@ -52,7 +57,7 @@ class Yanus:
             command = self.command("serve", "--listen", "127.0.0.1:0", *arguments)
             self.process = subprocess.Popen(command, stdout=output, stderr=output)
         deadline = time.monotonic() + PATIENCE
-        while not (found := re.search(r"ws://127\.0\.0\.1:\d+/gremlin", log.read_text())):
+        while not (found := re.search(r"wss?://127\.0\.0\.1:\d+/gremlin", log.read_text())):
             assert self.process.poll() is None, log.read_text()
             assert time.monotonic() < deadline, "the server never said where it listens"
             time.sleep(0.02)
@@ -105,3 +110,23 @@ def server(module_yanus):
 @pytest.fixture(scope="module")
 def g(server):
     return server.source()
+
+
+@pytest.fixture(scope="module", params=[GraphBinarySerializersV1, GraphSONSerializersV3d0, GraphSONSerializersV2d0])
+def serializer(request):
+    return request.param()
+
+
+def users_file(folder):
+    """Made without Yanus, from the format that its manual gives, and with few rounds so that tests are quick."""
+    lines = []
+    for name, role in [("writer", "read-write"), ("reader", "read-only")]:
+        salt = os.urandom(16)
+        digest = hashlib.pbkdf2_hmac("sha256", PASSWORD.encode(), salt, 10)
+        lines.append(f"{name}:{role}:pbkdf2-sha256:10:{b64encode(salt).decode()}:{b64encode(digest).decode()}\n")
+    (folder / "users").write_text("".join(lines))
+    return folder / "users"
+
+
+def refused(status, words):
+    return pytest.raises(GremlinServerError, match=rf"(?s)^{status}: .*{words}")

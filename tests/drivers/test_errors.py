@@ -1,15 +1,11 @@
 """What cannot be done is refused in words that the driver shows, and changes nothing."""
 
 import pytest
-from gremlin_python.driver.protocol import GremlinServerError
-from gremlin_python.driver.serializer import GraphSONSerializersV2d0, GraphSONSerializersV3d0
 from gremlin_python.process.graph_traversal import __
 from gremlin_python.process.strategies import ReadOnlyStrategy
 from gremlin_python.process.traversal import T
 
-
-def refused(status, words):
-    return pytest.raises(GremlinServerError, match=rf"(?s)^{status}: .*{words}")
+from conftest import refused
 
 
 @pytest.fixture(autouse=True)
@@ -57,12 +53,6 @@ def test_an_unknown_source(server):
 def test_a_session(server):
     with refused(499, "sessions"):
         server.client(session="mine").submit("g.addV()").all().result()
-
-
-@pytest.mark.parametrize("serializer", [GraphSONSerializersV2d0, GraphSONSerializersV3d0])
-def test_another_serializer(server, serializer):
-    with refused(498, "set the driver's serializer to GraphBinary"):
-        server.source(message_serializer=serializer()).add_v().iterate()
 
 
 def test_a_page_of_another_origin(server):

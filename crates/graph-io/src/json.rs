@@ -13,6 +13,8 @@
 //! | a property | `key` and `value`; a vertex's has `id` and `properties` too |
 //! | anything else | its text |
 
+use std::collections::HashSet;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use chrono::SecondsFormat;
 use serde_json::{Map as Object, Number, Value as Json, json};
@@ -69,19 +71,25 @@ fn number(value: &Value) -> Option<Number> {
 }
 
 fn object(map: &Map) -> Json {
-    let mut object = Object::new();
-    for (key, value) in map {
+    names(map).into_iter().zip(map.values().map(to_json)).collect()
+}
+
+/// A different name for each key, in order.
+pub(crate) fn names(map: &Map) -> Vec<String> {
+    let mut made = HashSet::new();
+    let name = |key: &Value| {
         let mut name = key.to_string();
         // A string keeps its name wherever it stands in the map.
         let mut attempt = 0;
-        while key.as_str().is_none() && (object.contains_key(&name) || map.contains_key(&Value::from(&name))) {
-            let serial = if attempt == 0 { String::new() } else { format!(" {}", object.len() + attempt) };
+        while key.as_str().is_none() && (made.contains(&name) || map.contains_key(&Value::from(&name))) {
+            let serial = if attempt == 0 { String::new() } else { format!(" {}", made.len() + attempt) };
             name = format!("{key} ({}{serial})", key.type_name());
             attempt += 1;
         }
-        object.insert(name, to_json(value));
-    }
-    Json::Object(object)
+        made.insert(name.clone());
+        name
+    };
+    map.keys().map(name).collect()
 }
 
 fn values_by_key(vertex: &Vertex) -> Json {

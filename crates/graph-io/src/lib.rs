@@ -2,5 +2,7 @@
 
 pub mod csv;
 pub mod graphbinary;
+pub mod graphson;
 pub mod json;
 pub mod message;
+mod spelling;

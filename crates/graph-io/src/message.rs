@@ -46,6 +46,10 @@ impl Status {
     pub const NO_CONTENT: Self = Self(204);
     /// More responses to the same request follow.
     pub const PARTIAL_CONTENT: Self = Self(206);
+    pub const UNAUTHORIZED: Self = Self(401);
+    pub const FORBIDDEN: Self = Self(403);
+    /// The request is held until its sender has logged in.
+    pub const AUTHENTICATE: Self = Self(407);
     pub const TOO_MANY_REQUESTS: Self = Self(429);
     pub const MALFORMED_REQUEST: Self = Self(498);
     pub const INVALID_ARGUMENTS: Self = Self(499);

@@ -4,21 +4,29 @@
 //! filling memory.
 
 use std::panic::AssertUnwindSafe;
+use std::time::Instant;
 
 use futures::FutureExt;
+use tokio::time::timeout;
 use uuid::Uuid;
 use yanus_graph_io::message::{Request, ResponseHead, Status};
 
 use crate::failure::Failure;
 use crate::format::Format;
+use crate::login::Caller;
 use crate::query::{Form, Query};
 use crate::server::Shared;
 
 /// A response ends at this size even if its batch is not full, since drivers refuse long messages.
 const RESPONSE_BYTES: usize = 1 << 20;
+/// The most that a transport without partial responses gets.
+const WHOLE_RESPONSE_BYTES: usize = 128 << 20;
 
 /// Where responses go.
 pub(crate) trait Outlet: Send {
+    /// Whether a request may have several responses.
+    const STREAMS: bool;
+
     /// Waits until the client has room for the response. If the client is gone, the transport cancels the request.
     fn send(&mut self, response: Vec<u8>) -> impl Future<Output = ()> + Send;
 
@@ -28,7 +36,7 @@ pub(crate) trait Outlet: Send {
 
 /// The responses to one request.
 pub(crate) struct Answer<O> {
-    outlet: O,
+    pub outlet: O,
     format: Format,
     request_id: Option<Uuid>,
     /// Encoded, and not yet sent.
@@ -41,50 +49,76 @@ impl<O: Outlet> Answer<O> {
         Self { outlet, format, request_id, results: Vec::new(), count: 0 }
     }
 
-    pub async fn run(mut self, request: Request, shared: &Shared) {
+    /// Sends every response but that of a failure.
+    pub async fn run(&mut self, request: Request, caller: &Caller, shared: &Shared) -> Result<(), Failure> {
+        let Ok(_turn) = timeout(shared.options.stall_timeout, shared.turns.acquire()).await else {
+            return Err(Failure::new(Status::TOO_MANY_REQUESTS, "the server is running as many queries as it may"));
+        };
+        let _running = shared.metrics.running.enter();
         // A query that panics is dropped with its transaction, and nothing of it is used again.
-        let outcome = AssertUnwindSafe(self.stream(request, shared)).catch_unwind().await.unwrap_or_else(|_| {
+        let outcome = AssertUnwindSafe(self.stream(request, caller, shared)).catch_unwind().await;
+        outcome.unwrap_or_else(|_| {
             tracing::error!(request = ?self.request_id, "a query panicked");
             Err(Failure::new(Status::SERVER_ERROR, "the query met a bug in the server; its log has the details"))
-        });
-        if let Err(failure) = outcome {
-            self.fail(failure).await;
-        }
+        })?;
+        shared.metrics.count(Status::SUCCESS);
+        self.send(if self.count == 0 && O::STREAMS { Status::NO_CONTENT } else { Status::SUCCESS }).await
     }
 
-    pub async fn fail(mut self, failure: Failure) {
+    pub async fn fail(mut self, failure: Failure, shared: &Shared) {
+        shared.metrics.count(failure.status);
         match self.format.write_response(&failure.into_head(self.request_id), 0, &[]) {
             Ok(response) => self.outlet.send(response).await,
-            Err(error) => tracing::error!(%error, "cannot tell a client of an error"),
+            Err(failure) => tracing::error!(failure.message, "cannot tell a client of an error"),
         }
     }
 
-    async fn stream(&mut self, request: Request, shared: &Shared) -> Result<(), Failure> {
+    /// Leaves the last results unsent.
+    async fn stream(&mut self, request: Request, caller: &Caller, shared: &Shared) -> Result<(), Failure> {
         // Drivers send this when they let go of a session, also of one that was refused.
         if request.op == "close" {
-            return self.send(Status::NO_CONTENT).await;
+            return Ok(());
         }
-        let Query { graph, bytecode, form, options, results_per_response } = Query::of_request(request, shared)?;
-        let failure = |error| Failure::of_query(error, form);
-        let mut results = yanus_gremlin::submit(graph, &bytecode, &options).await.map_err(failure)?;
+        let query = Query::of_request(request, caller, shared)?;
+        let start = Instant::now();
+        let outcome = self.gather(&query).await;
+        let time = start.elapsed();
+        shared.metrics.time(time);
+        if shared.options.slow_query.is_some_and(|limit| time >= limit) {
+            let status = outcome.as_ref().map_or_else(|failure| failure.status, |()| Status::SUCCESS).0;
+            let (milliseconds, peer, user) = (time.as_millis(), self.outlet.peer(), caller.name.as_deref());
+            tracing::warn!(milliseconds, status, peer, user, query = query.excerpt(), "slow query");
+        }
+        outcome
+    }
+
+    async fn gather(&mut self, query: &Query<'_>) -> Result<(), Failure> {
+        let failure = |error| Failure::of_query(error, query.form);
+        let mut results = yanus_gremlin::submit(query.graph, &query.bytecode, &query.options).await.map_err(failure)?;
+        let keeps_bulk = query.form == Form::Bytecode && self.format.has_traversers();
         while let Some(batch) = results.next_batch().await.map_err(failure)? {
             for (value, bulk) in batch {
-                let (copies, bulk) = match form {
-                    Form::Bytecode => (1, Some(bulk)),
-                    Form::Script => (bulk, None),
-                };
+                let (copies, bulk) = if keeps_bulk { (1, Some(bulk)) } else { (bulk, None) };
                 for _ in 0..copies {
-                    // Only now is it known that the full response is not the last.
-                    if self.count == results_per_response.get() || self.results.len() >= RESPONSE_BYTES {
-                        self.send(Status::PARTIAL_CONTENT).await?;
-                    }
+                    // Only now is it known that a full response is not the last.
+                    self.make_room(query.results_per_response.get()).await?;
                     self.format.write_result(&mut self.results, &value, bulk)?;
                     self.count += 1;
                 }
             }
         }
-        drop(results);
-        self.send(if self.count == 0 { Status::NO_CONTENT } else { Status::SUCCESS }).await
+        Ok(())
+    }
+
+    async fn make_room(&mut self, results_per_response: usize) -> Result<(), Failure> {
+        if O::STREAMS && (self.count == results_per_response || self.results.len() >= RESPONSE_BYTES) {
+            return self.send(Status::PARTIAL_CONTENT).await;
+        }
+        if self.results.len() >= WHOLE_RESPONSE_BYTES {
+            let message = format!("the results pass {WHOLE_RESPONSE_BYTES} bytes; ask for fewer, or use WebSocket");
+            return Err(Failure::new(Status::UNSERIALIZABLE_RESULT, message));
+        }
+        Ok(())
     }
 
     async fn send(&mut self, status: Status) -> Result<(), Failure> {

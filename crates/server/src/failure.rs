@@ -2,13 +2,14 @@
 
 use uuid::Uuid;
 use yanus_graph::GraphError;
-use yanus_graph_io::graphbinary::WriteError;
 use yanus_graph_io::message::{ResponseHead, Status};
 use yanus_gremlin::GremlinError;
 
 use crate::query::Form;
 
-#[derive(Debug)]
+pub(crate) const SHUTTING_DOWN: &str = "the server is shutting down";
+
+#[derive(Clone, Debug)]
 pub(crate) struct Failure {
     pub status: Status,
     pub message: String,
@@ -21,6 +22,10 @@ impl Failure {
 
     pub fn invalid(message: impl ToString) -> Self {
         Self::new(Status::INVALID_ARGUMENTS, message)
+    }
+
+    pub fn malformed(message: impl ToString) -> Self {
+        Self::new(Status::MALFORMED_REQUEST, message)
     }
 
     pub fn of_query(error: GremlinError, form: Form) -> Self {
@@ -46,12 +51,6 @@ impl Failure {
             head.attributes.insert("failStepMessage".into(), self.message.as_str().into());
         }
         ResponseHead { message: self.message, ..head }
-    }
-}
-
-impl From<WriteError> for Failure {
-    fn from(error: WriteError) -> Self {
-        Self::new(Status::UNSERIALIZABLE_RESULT, error)
     }
 }
 

@@ -1,18 +1,25 @@
 //! The wire formats. Each request names its own, and is answered in it.
 
-use serde_json::json;
 use uuid::Uuid;
 use yanus_graph_codec::Value;
-use yanus_graph_io::graphbinary::{self, WriteError};
+use yanus_graph_io::graphbinary;
+use yanus_graph_io::graphson::{self, Style};
 use yanus_graph_io::message::{Dialect, Request, ResponseHead, Status};
 
 use crate::failure::Failure;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Format {
-    GraphBinary(Dialect),
-    /// Known only well enough to tell a client, in a form that it can read, to use GraphBinary.
-    GraphSon,
+pub(crate) struct Format {
+    pub encoding: Encoding,
+    pub dialect: Dialect,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Encoding {
+    GraphBinary,
+    /// GraphBinary with each result as its text, which TinkerPop's console asks for.
+    Strings,
+    GraphSon(Style),
 }
 
 /// A request that could not be read.
@@ -21,58 +28,69 @@ pub(crate) struct Unreadable {
     pub failure: Failure,
 }
 
-impl Format {
-    pub fn of_mime_type(mime_type: &str, dialect: Dialect) -> Self {
-        if mime_type.contains("json") { Self::GraphSon } else { Self::GraphBinary(dialect) }
+impl Encoding {
+    pub fn of_mime_type(mime_type: &str) -> Option<Self> {
+        match mime_type.strip_prefix(graphbinary::MIME_TYPE) {
+            Some("") => Some(Self::GraphBinary),
+            Some("-stringd") => Some(Self::Strings),
+            _ => Style::of_mime_type(mime_type).map(Self::GraphSon),
+        }
     }
 
-    pub fn read_request(self, mime_type: &str, bytes: &[u8]) -> Result<Request, Unreadable> {
-        let request_id = match self {
-            Self::GraphSon => graphson_request_id(bytes),
-            Self::GraphBinary(_) => match (graphbinary::read_request(bytes), mime_type == graphbinary::MIME_TYPE) {
-                (Ok(request), true) => return Ok(request),
-                (Ok(request), false) => Some(request.id),
-                (Err(error), true) => {
-                    let request_id = error.request_id;
-                    return Err(Unreadable { request_id, failure: Failure::new(Status::MALFORMED_REQUEST, error) });
-                }
-                (Err(error), false) => error.request_id,
-            },
-        };
-        Err(Unreadable { request_id, failure: unsupported(mime_type) })
+    fn read_request(self, bytes: &[u8]) -> Result<Request, Unreadable> {
+        let unreadable = |request_id, problem| Unreadable { request_id, failure: Failure::malformed(problem) };
+        match self {
+            Self::GraphSon(_) => graphson::read_request(bytes).map_err(|it| unreadable(it.request_id, it.to_string())),
+            _ => graphbinary::read_request(bytes).map_err(|it| unreadable(it.request_id, it.to_string())),
+        }
+    }
+}
+
+impl Format {
+    /// A request in an unknown format is refused in the nearest one, which its sender may be able to read.
+    pub fn read_request(mime_type: &str, bytes: &[u8], dialect: Dialect) -> (Self, Result<Request, Unreadable>) {
+        if let Some(encoding) = Encoding::of_mime_type(mime_type) {
+            return (Self { encoding, dialect }, encoding.read_request(bytes));
+        }
+        let plain_json = Encoding::GraphSon(Style { typed: false, ..Style::DEFAULT });
+        let encoding = if mime_type.contains("json") { plain_json } else { Encoding::GraphBinary };
+        let request_id = encoding.read_request(bytes).map_or_else(|it| it.request_id, |request| Some(request.id));
+        (Self { encoding, dialect }, Err(Unreadable { request_id, failure: unsupported(mime_type) }))
+    }
+
+    /// Whether results can carry their bulk.
+    pub fn has_traversers(self) -> bool {
+        self.encoding != Encoding::Strings
     }
 
     /// Appends one result: a traverser if it has a bulk, else the plain value.
     pub fn write_result(self, out: &mut Vec<u8>, value: &Value, bulk: Option<u64>) -> Result<(), Failure> {
-        match self {
-            Self::GraphBinary(dialect) => Ok(graphbinary::write_result(out, value, bulk, dialect)?),
-            Self::GraphSon => Err(unsupported("GraphSON")),
+        let dialect = self.dialect;
+        match self.encoding {
+            Encoding::GraphBinary => graphbinary::write_result(out, value, bulk, dialect).map_err(unwritable),
+            Encoding::Strings => {
+                graphbinary::write_result(out, &value.to_string().into(), bulk, dialect).map_err(unwritable)
+            }
+            Encoding::GraphSon(style) => graphson::write_result(out, value, bulk, style, dialect).map_err(unwritable),
         }
     }
 
     /// A whole response around `count` results.
-    pub fn write_response(self, head: &ResponseHead, count: usize, results: &[u8]) -> Result<Vec<u8>, WriteError> {
-        match self {
-            Self::GraphBinary(_) => graphbinary::write_response(head, count, results),
-            Self::GraphSon => {
-                let response = json!({
-                    "requestId": head.request_id.as_ref().map(Uuid::to_string),
-                    "status": { "code": head.status.0, "message": head.message, "attributes": {} },
-                    "result": { "data": null, "meta": {} },
-                });
-                Ok(response.to_string().into_bytes())
+    pub fn write_response(self, head: &ResponseHead, count: usize, results: &[u8]) -> Result<Vec<u8>, Failure> {
+        match self.encoding {
+            Encoding::GraphSon(style) => {
+                let results = (count > 0 || head.status == Status::SUCCESS).then_some(results);
+                graphson::write_response(head, results, style).map_err(unwritable)
             }
+            _ => graphbinary::write_response(head, count, results).map_err(unwritable),
         }
     }
 }
 
-fn unsupported(format: &str) -> Failure {
-    let advice = format!("set the driver's serializer to GraphBinary ({})", graphbinary::MIME_TYPE);
-    Failure::new(Status::MALFORMED_REQUEST, format!("the format {format:?} is not supported; {advice}"))
+pub(crate) fn unsupported(mime_type: &str) -> Failure {
+    Failure::malformed(format!("the format {mime_type:.100?} is not supported; use GraphBinary 1, or GraphSON 2 or 3"))
 }
 
-fn graphson_request_id(bytes: &[u8]) -> Option<Uuid> {
-    let request: serde_json::Value = serde_json::from_slice(bytes).ok()?;
-    let id = request.get("requestId")?;
-    id.get("@value").unwrap_or(id).as_str()?.parse().ok()
+fn unwritable(error: impl ToString) -> Failure {
+    Failure::new(Status::UNSERIALIZABLE_RESULT, error)
 }

@@ -10,6 +10,7 @@ use yanus_gremlin::Options;
 use yanus_gremlin_lang::{Arg, Bytecode, Parameters, parse};
 
 use crate::failure::Failure;
+use crate::login::Caller;
 use crate::server::Shared;
 
 pub(crate) struct Query<'a> {
@@ -28,7 +29,7 @@ pub(crate) enum Form {
 }
 
 impl<'a> Query<'a> {
-    pub fn of_request(mut request: Request, shared: &'a Shared) -> Result<Self, Failure> {
+    pub fn of_request(mut request: Request, caller: &Caller, shared: &'a Shared) -> Result<Self, Failure> {
         let gremlin = request.args.iter().position(|(name, _)| name == "gremlin");
         let gremlin = gremlin.map(|place| request.args.remove(place).1);
         let (form, bytecode) = match (request.processor.as_str(), request.op.as_str(), gremlin) {
@@ -42,6 +43,9 @@ impl<'a> Query<'a> {
                 return Err(Failure::new(Status::MALFORMED_REQUEST, message));
             }
         };
+        if let Some(reason) = caller.read_only.filter(|_| yanus_gremlin::writes(&bytecode)) {
+            return Err(Failure::new(Status::FORBIDDEN, reason));
+        }
         let mut query = Self {
             graph: graph(&request, shared)?,
             bytecode: Bytecode::default(),
@@ -52,6 +56,11 @@ impl<'a> Query<'a> {
         let requested = request.args.iter().map(|(name, arg)| (name.as_str(), arg));
         requested.chain(source_options(&bytecode)).try_for_each(|(name, arg)| query.set(name, arg))?;
         Ok(Self { bytecode, ..query })
+    }
+
+    /// For the log.
+    pub fn excerpt(&self) -> String {
+        format!("{:.1000}", self.bytecode.to_string())
     }
 
     /// Other names are passed over: drivers send some that mean nothing here.

@@ -5,21 +5,22 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use actix_web::error::ErrorBadRequest;
-use actix_web::http::header::USER_AGENT;
 use actix_web::web::{Bytes, Data, Payload};
 use actix_web::{HttpRequest, HttpResponse};
 use actix_ws::{AggregatedMessage, AggregatedMessageStream, CloseCode, CloseReason, Message, ProtocolError, Session};
 use futures::SinkExt;
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
-use tokio::time::timeout;
+use tokio::time::{Instant, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
+use uuid::Uuid;
 use yanus_graph_io::message::{Dialect, Request, Status};
 
 use crate::answer::{Answer, Outlet};
-use crate::failure::Failure;
+use crate::failure::{Failure, SHUTTING_DOWN};
 use crate::format::{Format, Unreadable};
+use crate::http;
+use crate::login::{self, Caller};
 use crate::server::Shared;
 
 /// About what a waiting request holds besides its frame.
@@ -30,20 +31,25 @@ pub(crate) async fn upgrade(
     body: Payload,
     shared: Data<Shared>,
 ) -> actix_web::Result<HttpResponse> {
-    let (response, session, frames) = actix_ws::handle(&request, body)
-        .map_err(|error| ErrorBadRequest(format!("this server takes Gremlin over WebSocket only: {error}")))?;
+    let caller = match login::offered(&request, &shared).await {
+        Ok(caller) => caller,
+        Err(failure) => return Ok(http::refusal(failure, None)),
+    };
+    let (response, session, frames) = actix_ws::handle(&request, body)?;
     let options = &shared.options;
     let limit = options.max_request_bytes;
     let frames = frames.max_frame_size(limit).aggregate_continuations().max_continuation_size(limit);
-    let user_agent = request.headers().get(USER_AGENT).and_then(|value| value.to_str().ok());
     let connection = Connection {
         client: Client {
             session,
-            peer: request.peer_addr().map(|address| format!("/{address}")).unwrap_or_default().into(),
+            peer: http::peer(&request).into(),
             stall_timeout: options.stall_timeout,
             gone: CancellationToken::new(),
         },
-        dialect: user_agent.map(Dialect::of_user_agent).unwrap_or_default(),
+        dialect: http::dialect(&request),
+        caller,
+        held: Vec::new(),
+        login_deadline: Instant::now(),
         requests: JoinSet::new(),
         turns: Arc::new(Semaphore::new(options.max_running_per_connection.get().min(Semaphore::MAX_PERMITS))),
         backlog_bytes: 0,
@@ -57,6 +63,11 @@ struct Connection {
     shared: Arc<Shared>,
     client: Client,
     dialect: Dialect,
+    /// Absent until the client has logged in.
+    caller: Option<Caller>,
+    /// Requests that wait for that. The first was answered with the challenge.
+    held: Vec<Received>,
+    login_deadline: Instant,
     /// Each gives back its share of the backlog. Dropping them cancels them.
     requests: JoinSet<usize>,
     turns: Arc<Semaphore>,
@@ -65,6 +76,7 @@ struct Connection {
 
 impl Connection {
     async fn serve(mut self, mut frames: AggregatedMessageStream) {
+        let _open = self.shared.metrics.connections.enter();
         let reason = loop {
             let frame = tokio::select! {
                 biased;
@@ -79,6 +91,10 @@ impl Connection {
                 },
                 () = self.shared.stopping.cancelled(), if self.requests.is_empty() => {
                     break closing(CloseCode::Away, SHUTTING_DOWN);
+                }
+                () = sleep_until(self.login_deadline), if !self.held.is_empty() => {
+                    self.refuse_held(Failure::new(Status::UNAUTHORIZED, "the client did not log in in time")).await;
+                    continue;
                 }
                 frame = frames.recv() => frame,
             };
@@ -100,29 +116,73 @@ impl Connection {
     }
 
     async fn admit(&mut self, frame: Frame) {
-        let (client, dialect, bytes) = (self.client.clone(), self.dialect, frame.len() + REQUEST_OVERHEAD);
-        if let Some(refusal) = self.refusal() {
-            let (format, request) = frame.read(dialect);
-            let request_id = request.map_or_else(|unreadable| unreadable.request_id, |request| Some(request.id));
-            return Answer::new(client, format, request_id).fail(refusal).await;
-        }
-        let (shared, turns) = (Arc::clone(&self.shared), Arc::clone(&self.turns));
-        let work = async move {
-            // A request waits as bytes, whose size is known.
-            let _turn = turns.acquire().await;
-            match frame.read(dialect) {
-                // Boxed, so that a waiting request does not hold the state of a running one.
-                (format, Ok(request)) => {
-                    Box::pin(Answer::new(client, format, Some(request.id)).run(request, &shared)).await
-                }
-                (format, Err(Unreadable { request_id, failure })) => {
-                    Answer::new(client, format, request_id).fail(failure).await
-                }
-            }
-            bytes
+        let (format, request) = frame.read(self.dialect);
+        let request = match request {
+            Ok(request) => request,
+            Err(Unreadable { request_id, failure }) => return self.fail(format, request_id, failure).await,
         };
-        self.backlog_bytes += bytes;
+        if request.op == "authentication" {
+            return self.log_in(format, &request).await;
+        }
+        let id = request.id;
+        if let Some(refusal) = self.refusal() {
+            return self.fail(format, Some(id), refusal).await;
+        }
+        let runs_next =
+            self.caller.is_some() && self.requests.len() < self.shared.options.max_running_per_connection.get();
+        let received = Received { id, format, request: runs_next.then_some(request), frame };
+        self.backlog_bytes += received.weight();
+        if let Some(caller) = self.caller.clone() {
+            return self.start(received, caller);
+        }
+        self.held.push(received);
+        if self.held.len() == 1 {
+            self.login_deadline = Instant::now() + self.shared.options.stall_timeout;
+            let challenge = Failure::new(Status::AUTHENTICATE, "the server needs a user name and a password");
+            self.fail(format, Some(id), challenge).await;
+        }
+    }
+
+    /// Has no response of its own if it succeeds: drivers expect that of the request that was challenged.
+    async fn log_in(&mut self, format: Format, request: &Request) {
+        let Some(login) = self.shared.login.as_ref().filter(|_| !self.held.is_empty()) else {
+            return self
+                .fail(format, Some(request.id), Failure::malformed("the server has not asked for a login"))
+                .await;
+        };
+        match login.sasl(request, &self.client.peer).await {
+            Ok(caller) => {
+                std::mem::take(&mut self.held).into_iter().for_each(|received| self.start(received, caller.clone()));
+                self.caller = Some(caller);
+            }
+            Err(failure) => self.refuse_held(failure).await,
+        }
+    }
+
+    async fn refuse_held(&mut self, failure: Failure) {
+        for received in std::mem::take(&mut self.held) {
+            self.backlog_bytes -= received.weight();
+            self.fail(received.format, Some(received.id), failure.clone()).await;
+        }
+    }
+
+    fn start(&mut self, received: Received, caller: Caller) {
+        let (shared, turns) = (Arc::clone(&self.shared), Arc::clone(&self.turns));
+        let mut answer = Answer::new(self.client.clone(), received.format, Some(received.id));
+        let work = async move {
+            let (weight, _turn) = (received.weight(), turns.acquire().await);
+            let run = async { answer.run(received.into_request()?, &caller, &shared).await };
+            // Boxed, so that a waiting request does not hold the state of a running one.
+            if let Err(failure) = Box::pin(run).await {
+                answer.fail(failure, &shared).await;
+            }
+            weight
+        };
         self.requests.spawn_on(self.shared.requests.track_future(work), &self.shared.runtime);
+    }
+
+    async fn fail(&self, format: Format, request_id: Option<Uuid>, failure: Failure) {
+        Answer::new(self.client.clone(), format, request_id).fail(failure, &self.shared).await;
     }
 
     fn refusal(&self) -> Option<Failure> {
@@ -136,10 +196,29 @@ impl Connection {
     }
 }
 
-const SHUTTING_DOWN: &str = "the server is shutting down";
-
 fn closing(code: CloseCode, description: &str) -> CloseReason {
     (code, description).into()
+}
+
+/// A request that is known to be readable.
+struct Received {
+    id: Uuid,
+    format: Format,
+    /// One that has to wait does so as its frame, whose size is known, and is read again.
+    request: Option<Request>,
+    frame: Frame,
+}
+
+impl Received {
+    /// Its share of the backlog.
+    fn weight(&self) -> usize {
+        let (Frame::Binary(bytes) | Frame::Text(bytes)) = &self.frame;
+        bytes.len() + REQUEST_OVERHEAD
+    }
+
+    fn into_request(self) -> Result<Request, Failure> {
+        self.request.map_or_else(|| self.frame.read(self.format.dialect).1.map_err(|unreadable| unreadable.failure), Ok)
+    }
 }
 
 enum Frame {
@@ -150,21 +229,14 @@ enum Frame {
 }
 
 impl Frame {
-    fn len(&self) -> usize {
-        let (Self::Binary(bytes) | Self::Text(bytes)) = self;
-        bytes.len()
-    }
-
-    fn read(self, dialect: Dialect) -> (Format, Result<Request, Unreadable>) {
-        let (mime_type, request) = match &self {
+    fn read(&self, dialect: Dialect) -> (Format, Result<Request, Unreadable>) {
+        let (mime_type, request) = match self {
             Self::Text(request) => (&b"application/vnd.gremlin-v3.0+json"[..], &request[..]),
             Self::Binary(bytes) => {
                 bytes.split_first().and_then(|(&length, rest)| rest.split_at_checked(length.into())).unwrap_or_default()
             }
         };
-        let mime_type = String::from_utf8_lossy(mime_type);
-        let format = Format::of_mime_type(&mime_type, dialect);
-        (format, format.read_request(&mime_type, request))
+        Format::read_request(&String::from_utf8_lossy(mime_type), request, dialect)
     }
 }
 
@@ -190,6 +262,8 @@ impl Client {
 }
 
 impl Outlet for Client {
+    const STREAMS: bool = true;
+
     async fn send(&mut self, response: Vec<u8>) {
         self.deliver(Message::Binary(response.into())).await;
     }

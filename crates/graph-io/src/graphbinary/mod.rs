@@ -7,6 +7,7 @@
 
 mod code;
 mod envelope;
+mod janusgraph;
 mod reader;
 mod traversal;
 mod writer;

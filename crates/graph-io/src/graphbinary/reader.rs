@@ -11,6 +11,7 @@ use yanus_graph_codec::{Edge, Path, Property, Set, Subgraph, Token, Value, Verte
 
 use super::code::{self, *};
 use super::{MAX_EXPANSION, MAX_READ_NESTING, ReadError};
+use crate::spelling::{NO_LAMBDAS, NOT_PLAIN};
 
 pub(super) type Result<T> = std::result::Result<T, ReadError>;
 
@@ -60,7 +61,7 @@ impl<'a> Reader<'a> {
         self.array().map(i32::from_be_bytes)
     }
 
-    fn long(&mut self) -> Result<i64> {
+    pub fn long(&mut self) -> Result<i64> {
         self.array().map(i64::from_be_bytes)
     }
 
@@ -118,8 +119,7 @@ impl<'a> Reader<'a> {
     pub fn value(&mut self) -> Result<Value> {
         let code = self.byte()?;
         if code == CUSTOM {
-            let name = self.string()?;
-            return Err(self.error(format!("the custom type `{name:.60}` is not supported")));
+            return self.custom();
         }
         Ok(self.nullable(|reader| reader.nested(|reader| reader.body(code)))?.unwrap_or_default())
     }
@@ -179,10 +179,8 @@ impl<'a> Reader<'a> {
     fn token(&mut self, code: u8) -> Result<Token> {
         let Some(kind) = code::enum_kind(code) else {
             return Err(self.error(match (code, code::unsupported_name(code)) {
-                (LAMBDA, _) => "a lambda cannot run here; write a child traversal instead".into(),
-                (BYTECODE | P | TEXT_P | STRATEGY | CLASS, _) => {
-                    "expected a plain value, found a traversal, a predicate, a strategy or a class".into()
-                }
+                (LAMBDA, _) => NO_LAMBDAS.into(),
+                (BYTECODE | P | TEXT_P | STRATEGY | CLASS, _) => NOT_PLAIN.into(),
                 (_, Some(name)) => format!("the type {name} is not supported"),
                 (_, None) => format!("0x{code:02X} is not a type code"),
             }));

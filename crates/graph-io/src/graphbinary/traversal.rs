@@ -1,12 +1,13 @@
-//! Reads and writes bytecode, predicates and strategies, evening out the ways in which drivers spell them.
+//! Reads and writes bytecode, predicates and strategies.
 
 use smol_str::SmolStr;
-use yanus_graph_codec::{Token, Value};
+use yanus_graph_codec::Value;
 use yanus_gremlin_lang::{Arg, Bytecode, Instruction, Predicate, Strategy};
 
 use super::code::*;
 use super::reader::{Reader, Result};
 use super::writer::{self, Writer};
+use crate::spelling::{self, simple_name};
 
 const TEXT_PREDICATES: [&str; 8] = [
     "containing",
@@ -22,19 +23,17 @@ const TEXT_PREDICATES: [&str; 8] = [
 impl Reader<'_> {
     /// A full value that may also be a part of a traversal.
     pub(super) fn arg(&mut self) -> Result<Arg> {
+        if let Some(predicate) = self.custom_predicate()? {
+            return Ok(predicate.into());
+        }
         let mut ahead = *self;
         let read: fn(&mut Self) -> Result<Arg> = match ahead.array()? {
             [BYTECODE, PRESENT] => |reader| reader.bytecode().map(Arg::Traversal),
             [P | TEXT_P, PRESENT] => |reader| reader.predicate().map(Arg::Predicate),
-            [STRATEGY, PRESENT] => {
-                |reader| Ok(Arg::Strategy(Strategy { name: reader.class()?, settings: reader.named_args()? }))
-            }
-            // `withoutStrategies` takes classes, and so does the Java driver's `P.typeOf`.
-            [CLASS, PRESENT] => |reader| {
-                reader
-                    .class()
-                    .map(|name| if name.ends_with("Strategy") { Strategy::new(name).into() } else { name.into() })
+            [STRATEGY, PRESENT] => |reader| {
+                Ok(Arg::Strategy(Strategy { name: simple_name(reader.string()?), settings: reader.named_args()? }))
             },
+            [CLASS, PRESENT] => |reader| reader.string().map(spelling::class),
             [BINDING, PRESENT] => |reader| reader.string().and_then(|_| reader.arg()),
             [MAP, PRESENT] => |reader| reader.items(|reader| Ok((reader.value()?, reader.arg()?))).map(Arg::map),
             _ => return self.value().map(Arg::Value),
@@ -48,25 +47,12 @@ impl Reader<'_> {
         self.items(|reader| Ok((reader.typed()?, reader.arg()?)))
     }
 
-    /// Without its package.
-    fn class(&mut self) -> Result<SmolStr> {
-        Ok(self.string()?.rsplit('.').next().unwrap_or_default().into())
-    }
-
     fn bytecode(&mut self) -> Result<Bytecode> {
         Ok(Bytecode { steps: self.items(Self::instruction)?, sources: self.items(Self::instruction)? })
     }
 
     fn instruction(&mut self) -> Result<Instruction> {
-        let mut instruction = Instruction { name: self.string()?.into(), args: self.items(Self::arg)? };
-        // Java sends the cardinality's name here, and Python the constant.
-        if let [Arg::Value(first), _] = instruction.args.as_mut_slice()
-            && let Value::Token(token @ Token::Cardinality(_)) = *first
-            && instruction.name == "CardinalityValueTraversal"
-        {
-            *first = token.name().into();
-        }
-        Ok(instruction)
+        Ok(spelling::instruction(self.string()?, self.items(Self::arg)?))
     }
 
     fn predicate(&mut self) -> Result<Predicate> {

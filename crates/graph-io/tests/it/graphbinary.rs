@@ -177,7 +177,7 @@ fn a_long_chain_of_or_is_not_deep() {
 fn bad_input_is_refused_with_its_cause_and_its_request() {
     let cases = [
         ("1d00 'gremlin-groovy 'it #1", "a lambda cannot run here"),
-        ("00 'janusgraph.Geoshape #4096 00", "the custom type `janusgraph.Geoshape` is not supported"),
+        ("00 'other.Type #4096 00", "the custom type `other.Type` is not supported"),
         ("8400 #2020 01 01", "the type LocalDate is not supported"),
         ("7700", "0x77 is not a type code"),
         ("0107 #1", "7 is not a null flag"),
@@ -247,4 +247,14 @@ fn gathered_values_have_their_own_forms() {
         let read = read_value(&written(&value, JAVA)).unwrap();
         assert_eq!(format!("{read:?}"), format!("{value:?}"));
     }
+}
+
+#[test]
+fn the_types_of_janusgraph_become_ordinary_ones() {
+    let read = |notation: &str| read_value(&bytes(&format!("00 'janusgraph.{notation}"))).unwrap().to_string();
+    assert_eq!(read("RelationIdentifier #4097 00 00 #0 #36 #0 #35 #0 #37 01 61e2"), "11-10-z-Sab");
+    assert_eq!(read("RelationIdentifier #4097 00 00 #0 #36 #0 #35 #0 #37 00 #0 #0"), "11-10-z");
+    assert_eq!(read("Geoshape #4096 00 02 #0 3ff0000000000000 4000000000000000"), "POINT (2 1)");
+    let predicate = yanus_gremlin_lang::Predicate { name: "textPrefix".into(), args: vec!["a".into()] };
+    assert_eq!(read_arg("00 'janusgraph.P #4098 00 'textPrefix 0300 'a"), Ok(predicate.into()));
 }

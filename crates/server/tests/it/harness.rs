@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::{SinkExt, StreamExt};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::sync::{mpsc, oneshot};
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
@@ -116,6 +117,25 @@ impl Client {
         let results = responses.into_iter().flat_map(|response| response.results);
         results.flat_map(|(value, bulk)| std::iter::repeat_n(value, bulk as usize)).collect()
     }
+}
+
+/// Sends a request whose first line, such as `GET /health`, lacks only its version.
+pub async fn begin_http(server: &Server, line: &str, headers: &[&str], body: &str) -> TcpStream {
+    let host = (!headers.iter().any(|header| header.starts_with("Host"))).then_some("Host: localhost");
+    let headers: String = headers.iter().copied().chain(host).flat_map(|header| [header, "\r\n"]).collect();
+    let request =
+        format!("{line} HTTP/1.1\r\n{headers}Connection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+    let mut socket = TcpStream::connect(server.address()).await.unwrap();
+    socket.write_all(request.as_bytes()).await.unwrap();
+    socket
+}
+
+/// The status and the body of the response.
+pub async fn http(server: &Server, line: &str, headers: &[&str], body: &str) -> (u16, String) {
+    let mut response = String::new();
+    soon(begin_http(server, line, headers, body).await.read_to_string(&mut response)).await.unwrap();
+    let (head, body) = response.split_once("\r\n\r\n").unwrap();
+    (head.split(' ').nth(1).unwrap().parse().unwrap(), body.to_owned())
 }
 
 /// Lets a held transaction begin or fail. Dropping it makes the store panic.

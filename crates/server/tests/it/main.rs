@@ -3,4 +3,6 @@
 mod access;
 mod flow;
 mod harness;
+mod http;
+mod login;
 mod requests;

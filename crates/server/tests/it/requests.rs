@@ -110,7 +110,7 @@ async fn frames_that_cannot_be_read_are_answered_under_their_id() {
     let whole = frame(MIME_TYPE, &request);
     let cases = [
         (whole[..whole.len() - 1].to_vec(), Some(request.id), "does not fit"),
-        (frame("application/vnd.graphbinary-v1.0-stringd", &request), Some(request.id), "is not supported"),
+        (frame("application/vnd.graphbinary-v4.0", &request), Some(request.id), "is not supported"),
         (vec![200, 1], None, "is not supported"),
         (Vec::new(), None, "is not supported"),
     ];
@@ -126,6 +126,14 @@ async fn frames_that_cannot_be_read_are_answered_under_their_id() {
     client.0.send(Message::text(format!(r#"{{"requestId":"{}"}}"#, request.id))).await.unwrap();
     let refusal: serde_json::Value = serde_json::from_slice(&client.message().await.into_data()).unwrap();
     assert_eq!((&refusal["requestId"], &refusal["status"]["code"]), (&request.id.to_string().into(), &498.into()));
+}
+
+#[tokio::test]
+async fn the_console_of_tinkerpop_gets_strings() {
+    let (_server, mut client) = serve(options()).await;
+    let request = frame("application/vnd.graphbinary-v1.0-stringd", &script("g.addV().property(id, 7).path()"));
+    client.0.send(Message::binary(request)).await.unwrap();
+    assert_eq!(client.response().await.results, [("path[v[7]]".into(), 1)]);
 }
 
 #[tokio::test]

@@ -1,11 +1,14 @@
 //! The `yanus` command. Results go to standard output, and everything else to standard error.
 
+mod holder;
 mod load;
 mod output;
 mod query;
+mod remote;
 mod serve;
 mod signals;
 mod store;
+mod user;
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -33,8 +36,11 @@ enum Command {
     Load(load::Args),
     /// Run a Gremlin query and print its results
     Query(query::Args),
-    /// Answer Gremlin drivers over WebSocket
+    /// Answer Gremlin drivers over WebSocket and HTTP
     Serve(serve::Args),
+    /// Keep a file of the users who may log in to a server
+    #[command(subcommand)]
+    User(user::Action),
 }
 
 pub fn main() -> ExitCode {
@@ -60,6 +66,7 @@ fn run(command: Command) -> anyhow::Result<()> {
             Command::Load(args) => load::run(args).await,
             Command::Query(args) => query::run(args).await,
             Command::Serve(args) => serve::run(args).await,
+            Command::User(action) => user::run(action),
         }
     });
     runtime.shutdown_background();

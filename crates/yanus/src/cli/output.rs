@@ -42,7 +42,7 @@ impl<W: Write> Printer<W> {
         Self { out, format, sheet: Sheet::new(format), lone: None, count: 0 }
     }
 
-    pub fn print(&mut self, value: &Value, times: u64) -> io::Result<()> {
+    fn print(&mut self, value: &Value, times: u64) -> io::Result<()> {
         self.count = self.count.saturating_add(times);
         if self.format == Format::Json {
             let line = format!("{}\n", to_json(value));
@@ -56,8 +56,9 @@ impl<W: Write> Printer<W> {
         self.sheet.add(cells(value), times)
     }
 
-    /// Shows what can be shown already.
-    pub fn flush(&mut self) -> io::Result<()> {
+    /// Takes results with their bulks, and shows what can be shown already.
+    pub fn print_batch(&mut self, batch: &[(Value, u64)]) -> io::Result<()> {
+        batch.iter().try_for_each(|(value, times)| self.print(value, *times))?;
         self.out.flush()
     }
 

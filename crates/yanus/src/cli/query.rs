@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use super::output::{Format, Printer};
+use super::remote::Remote;
 use super::store::Store;
 use super::tell;
 use crate::{Bytecode, Graph, IntoQuery, Options, Value};
@@ -22,6 +23,8 @@ pub struct Args {
     timeout: Option<u32>,
     #[command(flatten)]
     store: Store,
+    #[command(flatten)]
+    remote: Remote,
 }
 
 pub async fn run(args: Args) -> Result<()> {
@@ -29,6 +32,12 @@ pub async fn run(args: Args) -> Result<()> {
         "-" => io::read_to_string(io::stdin()).context("cannot read the query from standard input")?,
         _ => args.query,
     };
+    if let Some(mut client) = args.remote.connect().await? {
+        client.timeout_seconds = args.timeout;
+        let mut printer = Printer::new(BufWriter::new(io::stdout()), args.format);
+        client.run(&text, |batch| printer.print_batch(batch)).await?;
+        return finish(printer);
+    }
     let bytecode = text.bytecode()?;
     let writes = yanus_gremlin::writes(&bytecode);
     if let Some(directory) = args.store.vacant_directory().filter(|_| !writes) {
@@ -55,9 +64,12 @@ async fn print_results(graph: &Graph, bytecode: &Bytecode, format: Format) -> Re
     let mut results = graph.stream(bytecode).await?;
     let mut printer = Printer::new(BufWriter::new(io::stdout()), format);
     while let Some(batch) = results.next_batch().await? {
-        batch.iter().try_for_each(|(value, times)| printer.print(value, *times))?;
-        printer.flush()?;
+        printer.print_batch(&batch)?;
     }
+    finish(printer)
+}
+
+fn finish(printer: Printer<impl io::Write>) -> Result<()> {
     if printer.finish()? == 0 && io::stdout().is_terminal() {
         tell("No results");
     }

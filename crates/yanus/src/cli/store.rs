@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
-use super::tell;
-use crate::{Graph, Settings};
+use super::{holder, tell};
+use crate::{Error, Graph, KvError, Settings};
 
 /// The folder that the embedded store makes in its directory.
 const EMBEDDED_FILES: &str = "cells";
@@ -33,7 +33,21 @@ impl Store {
     pub async fn open(&self) -> Result<Graph> {
         let settings = self.settings()?;
         settings.notices().iter().for_each(|notice| tell(format_args!("notice: {notice}")));
-        Ok(Graph::open_with(&settings).await?)
+        match (Graph::open_with(&settings).await, settings.directory()) {
+            (Ok(graph), Some(directory)) => {
+                holder::clear(&directory);
+                Ok(graph)
+            }
+            (Err(error @ Error::Storage(KvError::InUse(_))), Some(directory)) => {
+                Err(holder::describe(&directory).map_or(error.into(), |server| anyhow!(server)))
+            }
+            (outcome, _) => Ok(outcome?),
+        }
+    }
+
+    /// Where the graph is, if it is an embedded one.
+    pub fn directory(&self) -> Option<PathBuf> {
+        self.settings().ok()?.directory()
     }
 
     /// The directory of `--data`, if opening it would make a graph.

@@ -24,6 +24,13 @@ impl Settings {
         options
     }
 
+    /// Where the graph is, if it is an embedded one.
+    #[cfg(feature = "embedded")]
+    pub(crate) fn directory(&self) -> Option<std::path::PathBuf> {
+        let named = || Some(self.root.as_ref()?.join(self.graph_name.as_ref()?));
+        self.directory.clone().or_else(named).filter(|_| self.backend == Some(BackendKind::Embedded))
+    }
+
     async fn open_backend(&self) -> Result<Arc<dyn Backend>, Error> {
         let Some(kind) = self.backend else {
             return Err(self.refuse("storage.backend", "must be set, to embedded, inmemory or ydb").into());
@@ -31,9 +38,8 @@ impl Settings {
         match kind {
             #[cfg(feature = "embedded")]
             BackendKind::Embedded => {
-                let named = || Some(self.root.as_ref()?.join(self.graph_name.as_ref()?));
                 let unset = || self.refuse("storage.backend", "is embedded, which needs storage.directory");
-                let directory = self.directory.clone().or_else(named).ok_or_else(unset)?;
+                let directory = self.directory().ok_or_else(unset)?;
                 Ok(EmbeddedBackend::open(directory, EmbeddedOptions::default()).await?)
             }
             #[cfg(feature = "embedded")]

@@ -13,14 +13,19 @@ fn a_server_announces_its_address_holds_its_graphs_and_stops_on_a_signal() {
         let line = BufReader::new(server.child().stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let address = line.strip_prefix("Listening on ws://").and_then(|rest| rest.strip_suffix("/gremlin")).unwrap();
         drop(std::net::TcpStream::connect(address).unwrap());
-        for directory in ["yanus-data", "other"] {
-            assert_says(&shell.fail(&["query", "--data", directory, "g.V()"]), "in use");
+        for (directory, source, count) in [("yanus-data", "g", "38\n"), ("other", "second", "0\n")] {
+            let error = shell.fail(&["query", "--data", directory, "g.V()"]);
+            assert_says(&error, &format!("in use by the server at ws://{address}/gremlin"));
+            assert_eq!(error.contains("--source second"), source == "second");
+            assert_eq!(shell.succeed(&["query", "--remote", address, "--source", source, "g.V().count()"]).0, count);
         }
+        assert_says(&shell.fail(&["query", "--remote", address, "g.V().oops()"]), "oops");
         assert_says(&shell.fail(&["serve", "--data", "third", "--listen", address]), "cannot listen on");
 
         server.signal(signal);
         server.succeed();
         assert_eq!(shell.query("table", "g.V().count()"), "38\n");
+        assert!(!shell.path("other/server").exists());
     }
 }
 
