@@ -2,8 +2,10 @@
 
 use yanus_coordination::CoordinationError;
 use yanus_graph_codec::layout::{ElementKind, FORMAT_VERSION};
-use yanus_graph_codec::{CodecError, Id};
+use yanus_graph_codec::{CodecError, Id, Value};
 use yanus_kv_spi::{Backoff, KvError};
+
+use crate::LiveIndex;
 
 pub type Result<T, E = GraphError> = std::result::Result<T, E>;
 
@@ -38,6 +40,11 @@ impl GraphError {
     /// Sleeps before another attempt, or returns false if there should be none.
     pub async fn wait_to_retry(&self, backoff: &mut Backoff) -> bool {
         if let Self::Storage(error) = self { backoff.wait_after(error).await } else { false }
+    }
+
+    pub(crate) fn not_unique(index: &LiveIndex, values: &[Value]) -> Self {
+        let values = values.iter().map(Value::to_string).collect::<Vec<_>>().join(", ");
+        Self::NotUnique { index: index.name.clone(), values }
     }
 
     pub(crate) fn corrupt(what: impl Into<String>) -> Self {

@@ -1,16 +1,15 @@
 //! Goes through a load's ids in order: finds duplicates, and finds the vertex for each end that is still open.
-//!
-//! All faults are counted, and the one that comes first in the input is reported.
 
 use yanus_graph_codec::layout::ElementKind;
-use yanus_graph_codec::{Id, varint};
+use yanus_graph_codec::{Id, LabelId, varint};
 
+use super::conform::UNMADE;
 use super::existing::Existing;
-use super::ids::{Mention, heap_bytes, spellings};
+use super::faults::Faults;
+use super::ids::{End, Mention, heap_bytes, spellings};
 use super::sorter::{Sorted, Sorter};
-use super::{Load, Origin, Phase, Result};
-
-const LARGEST_LOOKUP_BYTES: usize = 512 << 10;
+use super::{LARGEST_LOOKUP_BYTES, Load, Phase, Result};
+use crate::schema::{Rules, static_refusal};
 
 /// Where an end's vertex is. The values are stored in sorted runs.
 #[derive(Clone, Copy)]
@@ -21,16 +20,18 @@ pub enum Found {
     InGraph = 1,
 }
 
-/// Gives, in the order of the edges, a [`Found`] and its integer for each end that was left to the join.
-pub fn check(load: &Load, existing: &Existing, mut ids: Sorted) -> Result<Sorted> {
+/// Gives, in the order of the edges, a [`Found`] and an [`End`] for each end that was left to the join.
+pub fn check(load: &Load, rules: &Rules, existing: &Existing, mut ids: Sorted) -> Result<Sorted> {
     let ends = Sorter::new(load.share(8), &load.options.temp_dir);
-    let mut checker = Checker { load, existing, ends, first_fault: None, faults: 0, scratch: Vec::new() };
+    let mut checker = Checker { load, rules, existing, ends, faults: Faults::default(), scratch: Vec::new() };
     let (mut owner, mut unknown, mut unknown_bytes) = (None::<Mention>, Vec::new(), 0);
     let (mut done, total) = (0, ids.count);
     while let Some((key, _)) = ids.next()? {
         let mention = Mention::decode(key)?;
         match owner.as_ref().filter(|owner| owner.kind == mention.kind && owner.id == mention.id) {
-            Some(owner) if mention.is_end => checker.resolve(&mention, Found::InLoad, owner.index)?,
+            Some(owner) if mention.is_end => {
+                checker.resolve(&mention, Found::InLoad, End::new(owner.index, owner.label))?
+            }
             Some(Mention { origin, .. }) => checker.fault(&mention, |id| {
                 let (kind, file) = (mention.kind.name(), &load.files[origin.file]);
                 format!(
@@ -56,21 +57,16 @@ pub fn check(load: &Load, existing: &Existing, mut ids: Sorted) -> Result<Sorted
         }
         load.tick(Phase::Checking, done, total)?;
     }
-    match checker.first_fault {
-        None => checker.ends.finish(),
-        Some((origin, problem)) if checker.faults == 1 => Err(load.refuse(origin, problem)),
-        Some((origin, problem)) => {
-            Err(load.refuse(origin, format!("{problem} (the first of {} faults)", checker.faults)))
-        }
-    }
+    checker.faults.verdict(load)?;
+    checker.ends.finish()
 }
 
 struct Checker<'a> {
     load: &'a Load,
+    rules: &'a Rules,
     existing: &'a Existing,
     ends: Sorter,
-    first_fault: Option<(Origin, String)>,
-    faults: u64,
+    faults: Faults,
     scratch: Vec<u8>,
 }
 
@@ -82,22 +78,30 @@ impl Checker<'_> {
             let groups = || mentions.chunk_by(|a, b| a.id == b.id);
             let ids: Vec<Id> = groups().flat_map(|group| spellings(&group[0].id)).collect();
             let numbers = self.load.runtime.block_on(self.existing.find(kind, &ids))?;
+            let needs_labels = self.load.judges_labels(self.rules);
+            let vertices = numbers.values().copied().filter(|_| needs_labels && kind == ElementKind::Vertex);
+            let labels = self.load.runtime.block_on(self.existing.labels(vertices))?;
+            let end = |&number| End::new(number, labels.get(&number).copied().unwrap_or(LabelId(UNMADE)));
             for group in groups() {
-                let found: Vec<u64> = spellings(&group[0].id).filter_map(|id| numbers.get(&id).copied()).collect();
+                let found: Vec<End> = spellings(&group[0].id).filter_map(|id| numbers.get(&id)).map(end).collect();
                 group.iter().try_for_each(|mention| self.judge(kind, mention, &found))?;
             }
         }
         Ok(())
     }
 
-    fn judge(&mut self, kind: ElementKind, mention: &Mention, found: &[u64]) -> Result<()> {
+    fn judge(&mut self, kind: ElementKind, mention: &Mention, found: &[End]) -> Result<()> {
         let (kind, way) = (kind.name(), if mention.index.is_multiple_of(2) { "from" } else { "to" });
         match (mention.is_end, found) {
             (false, []) => {}
             (false, _) => self.fault(mention, |id| {
                 format!("the {kind} id {id} is already in the graph; a load only adds, so remove it or use a new graph")
             }),
-            (true, &[number]) => self.resolve(mention, Found::InGraph, number)?,
+            (true, &[end]) if self.rules.is_static(end.label()) => {
+                let label = self.load.graph.names.name(self.rules.name_borne_by(end.label().0)).unwrap_or_default();
+                self.fault(mention, |_| static_refusal(&mention.id, &label).to_string());
+            }
+            (true, &[end]) => self.resolve(mention, Found::InGraph, end)?,
             (true, []) => self.fault(mention, |id| {
                 format!("the edge leads {way} vertex {id}, which is neither in this load nor in the graph; add it")
             }),
@@ -108,18 +112,17 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn resolve(&mut self, end: &Mention, found: Found, vertex: u64) -> Result<()> {
+    fn resolve(&mut self, end: &Mention, found: Found, vertex: End) -> Result<()> {
         self.scratch.clear();
-        varint::put(&mut self.scratch, vertex);
+        varint::put(&mut self.scratch, vertex.0);
         self.ends.push(&[&end.index.to_be_bytes()], &[&[found as u8], &self.scratch])
     }
 
     /// `problem` gets the id as a message shows it.
     fn fault(&mut self, mention: &Mention, problem: impl FnOnce(String) -> String) {
-        self.faults += 1;
-        if self.first_fault.as_ref().is_none_or(|(first, _)| mention.origin < *first) {
+        self.faults.add(mention.origin, || {
             let id = if let Id::String(text) = &mention.id { format!("{text:?}") } else { mention.id.to_string() };
-            self.first_fault = Some((mention.origin, problem(id)));
-        }
+            problem(id)
+        });
     }
 }

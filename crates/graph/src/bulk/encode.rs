@@ -1,19 +1,25 @@
-//! Turns staged elements into cells, and sends them to the writer in order.
+//! Turns staged elements into cells, with their index entries and their expiry.
 //!
 //! Elements are numbered in the order of the input, and all have one stamp, so an adjacency list keeps that order too.
 
+use std::sync::Arc;
+
 use yanus_graph_codec::layout::{
-    Area, EdgeRecord, ElementKind, Fields, Place, StoredProperty, VertexHead, column, generated_id,
+    Area, EdgeRecord, ElementKind, Fields, Place, StoredProperty, VertexHead, generated_id,
 };
 use yanus_graph_codec::{CodecError, EdgeNumber, EdgeRef, Id, KeyId, LabelId, VertexNumber, value_codec, varint};
 
+use super::cells::Cells;
 use super::check::Found;
+use super::claims::Claims;
 use super::fence::Reserved;
+use super::ids::End;
 use super::intake::Staged;
-use super::sorter::{Sorted, Sorter};
-use super::writer::Writer;
-use super::{Load, Phase, Result};
-use crate::ledger::Ledger;
+use super::sorter::Sorted;
+use super::undo::signature;
+use super::{Load, Origin, Phase, Result};
+use crate::index::Subject;
+use crate::schema::Rules;
 
 pub struct Numbering {
     /// The id of each of [`Staged::names`].
@@ -22,75 +28,110 @@ pub struct Numbering {
     pub first_property: u64,
 }
 
-pub fn encode(load: &Load, staged: Staged, mut ends: Sorted, numbering: Numbering, writer: Writer) -> Result<()> {
-    let (layout, created, directory) = (load.graph.layout, load.graph.clock.stamp(), &load.options.temp_dir);
-    let (rows, index) = (Sorter::new(load.share(2), directory), Sorter::new(load.share(8), directory));
-    let mut cells = Cells { rows, index, writer, outcome: Ok(()) };
-    let Numbering { names, reserved, first_property: mut next_property } = numbering;
-    let (mut done, total) = (0, staged.vertices.count + staged.edges.count);
-    let mut finish_element = |cells: &mut Cells| {
+/// Gives what the elements claim, which is yet to be settled.
+pub fn encode<'a>(
+    load: &'a Load,
+    rules: &'a Arc<Rules>,
+    staged: Staged,
+    mut ends: Sorted,
+    numbering: &Numbering,
+    cells: &mut Cells,
+) -> Result<Claims<'a>> {
+    let (layout, created) = (load.graph.layout, load.graph.clock.stamp());
+    let (Numbering { names, reserved, .. }, mut next_property) = (numbering, numbering.first_property);
+    let (mut claims, mut done, total) = (Claims::new(load, rules), 0, staged.vertices.count + staged.edges.count);
+    let mut finish_element = |cells: &mut Cells, claims: &mut Claims<'_>, origin, subject: Subject<'_>| {
+        if !rules.indexes.is_empty() {
+            enter_in_indexes(load, rules, cells, claims, origin, &subject)?;
+        }
         done += 1;
-        std::mem::replace(&mut cells.outcome, Ok(()))?;
+        cells.finish_element()?;
         load.tick(Phase::Sorting, done, total)
     };
 
-    let mut ledgers = [Ledger::default(), Ledger::default()];
-    let (mut replay, mut vertex) = (staged.vertex_spool.replay()?, VertexNumber(reserved.vertices.start));
+    let (mut vertex, mut indexed) = (VertexNumber(reserved.vertices.start), Vec::new());
+    let mut replay = staged.vertex_spool.replay()?;
+    cells.sign(signature(ElementKind::Vertex, vertex.0))?;
     while replay.advance()? {
-        let mut body = Body { bytes: replay.current().1, names: &names };
-        let head = VertexHead { id: body.id(|| vertex.0)?, label: LabelId(body.name()?), created, expires: None };
-        ledgers[0].count(ElementKind::Vertex, head.label, None, 1);
+        let (mut key, bytes) = replay.current();
+        let mut body = Body { bytes, names };
+        let (id, label) = (body.id(|| vertex.0)?, LabelId(body.name()?));
+        let head = VertexHead { id, label, created, expires: rules.vertex_expiry(created, label) };
+        cells.ledger.count(ElementKind::Vertex, label, head.expires, 1);
         layout.vertex_cells(vertex, &head, |place| cells.add(place))?;
+        indexed.clear();
         while !body.bytes.is_empty() {
-            let property = body.property(&mut next_property)?;
+            let mut property = body.property(&mut next_property)?;
+            property.expires = rules.property_expiry(created, property.key, head.expires);
             layout.property_cell(vertex, &property, |place| cells.add(place))?;
+            if rules.indexes.iter().any(|index| index.keys.contains(&property.key)) {
+                indexed.push(property);
+            }
         }
+        finish_element(cells, &mut claims, Origin::take(&mut key)?, Subject::Vertex(vertex, &head, &indexed))?;
         vertex.0 += 1;
-        finish_element(&mut cells)?;
     }
 
     let (mut number, mut fields) = (EdgeNumber(reserved.edges.start), Fields::new());
+    let judges_edges = load.judges_labels(rules);
     replay = staged.edge_spool.replay()?;
+    cells.sign(signature(ElementKind::Edge, number.0))?;
     while replay.advance()? {
-        let (mut known_ends, bytes) = replay.current();
-        let mut end = || take_end(&mut known_ends, &mut ends, reserved.vertices.start);
-        let (out_vertex, in_vertex) = (end()?, end()?);
-        let mut body = Body { bytes, names: &names };
+        let (mut key, bytes) = replay.current();
+        let origin = Origin::take(&mut key)?;
+        let mut end = || take_end(&mut key, &mut ends, reserved.vertices.start);
+        let ((out_vertex, out_label), (in_vertex, in_label)) = (end()?, end()?);
+        let mut body = Body { bytes, names };
         let (id, label) = (body.id(|| number.0)?, LabelId(body.name()?));
         let edge = EdgeRef::new(number, label, out_vertex, in_vertex);
-        let record = EdgeRecord {
-            edge,
-            id,
-            created,
-            updated: None,
-            expires: None,
-            unidirected: false,
-            fields: body.fields(fields)?,
-        };
-        ledgers[1].count(ElementKind::Edge, label, None, 1);
+        let (mut expires, mut unidirected) = (None, false);
+        if judges_edges {
+            // Only a static vertex expires, and one that the graph already has gets no edges.
+            let ends = [out_label, in_label];
+            expires = rules.edge_expiry(created, label, ends.map(|end| rules.vertex_expiry(created, end)));
+            unidirected = rules.is_unidirected(label);
+            claims.edge(origin, edge, ends, reserved)?;
+        }
+        let record =
+            EdgeRecord { edge, id, created, updated: None, expires, unidirected, fields: body.fields(fields)? };
+        cells.ledger.count(ElementKind::Edge, label, expires, 1);
         layout.edge_cells(&record, |place| cells.add(place))?;
+        finish_element(cells, &mut claims, origin, Subject::Edge(&record))?;
         fields = record.fields;
         number.0 += 1;
-        finish_element(&mut cells)?;
     }
-    drop((replay, ends));
-    let firsts = [(ElementKind::Vertex, reserved.vertices.start), (ElementKind::Edge, reserved.edges.start)];
-    for (ledger, (kind, first)) in ledgers.iter().zip(firsts) {
-        ledger.cells(layout, &super::undo::signature(kind, first), |place| cells.add(place));
-    }
-    std::mem::replace(&mut cells.outcome, Ok(()))?;
-    cells.write_sorted(load)
+    cells.empty_ledger()?;
+    Ok(claims)
 }
 
-fn take_end(known: &mut &[u8], joined: &mut Sorted, first_vertex: u64) -> Result<VertexNumber> {
-    if let Some(index) = varint::take(known)?.checked_sub(1) {
-        return Ok(VertexNumber(first_vertex + index));
+fn enter_in_indexes(
+    load: &Load,
+    rules: &Rules,
+    cells: &mut Cells,
+    claims: &mut Claims<'_>,
+    origin: Origin,
+    subject: &Subject<'_>,
+) -> Result<()> {
+    for (place, index) in rules.indexes.iter().enumerate() {
+        let entries = index.entries(load.graph.layout, subject).map_err(|problem| load.refuse(origin, problem))?;
+        for ((key, column), entry) in &entries {
+            cells.add(Place { area: Area::Index, key, column, value: &entry.value() });
+            claims.entry(origin, place, key, entry)?;
+        }
     }
-    let Some((_, [found, vertex @ ..])) = joined.next()? else {
-        return Err(CodecError::Corrupt("an edge's end").into());
-    };
-    let base = if *found == Found::InLoad as u8 { first_vertex } else { 0 };
-    Ok(VertexNumber(base + varint::take(&mut &*vertex)?))
+    Ok(())
+}
+
+#[inline]
+fn take_end(known: &mut &[u8], joined: &mut Sorted, first_vertex: u64) -> Result<(VertexNumber, LabelId)> {
+    let (mut end, mut base) = (End(varint::take(known)?), first_vertex);
+    if end.0 == 0 {
+        let Some((_, [found, vertex @ ..])) = joined.next()? else {
+            return Err(CodecError::Corrupt("an edge's end").into());
+        };
+        (end, base) = (End(varint::take(&mut &*vertex)?), if *found == Found::InLoad as u8 { first_vertex } else { 0 });
+    }
+    Ok((VertexNumber(base + end.vertex()), end.label()))
 }
 
 /// What is left of one staged element.
@@ -129,45 +170,5 @@ impl Body<'_> {
             reused.push((KeyId(self.name()?), value_codec::take(&mut self.bytes)?));
         }
         Ok(reused)
-    }
-}
-
-/// A sorted record is a cell's key and column, then the length of the key in two bytes and the value. No key begins
-/// another, so records sort as their cells do.
-struct Cells {
-    rows: Sorter,
-    index: Sorter,
-    writer: Writer,
-    /// The first failure within the present element.
-    outcome: Result<()>,
-}
-
-impl Cells {
-    #[inline]
-    fn add(&mut self, place: Place<'_>) {
-        let sorter = match place.area {
-            _ if self.outcome.is_err() => return,
-            // Edge records are made in the order of their numbers, and have rows of their own.
-            Area::Elements if place.column == column::EDGE_RECORD => return self.outcome = self.writer.push(place),
-            Area::Elements => &mut self.rows,
-            Area::Index => &mut self.index,
-        };
-        self.outcome = sorter.push(&[place.key, place.column], &[&(place.key.len() as u16).to_le_bytes(), place.value]);
-    }
-
-    fn write_sorted(mut self, load: &Load) -> Result<()> {
-        let (mut done, total) = (0, self.rows.count() + self.index.count());
-        for (area, sorter) in [(Area::Index, self.index), (Area::Elements, self.rows)] {
-            self.writer.flush()?;
-            let mut sorted = sorter.finish()?;
-            while let Some((address, rest)) = sorted.next()? {
-                let (key_bytes, value) = rest.split_first_chunk().ok_or(CodecError::Corrupt("a sorted cell"))?;
-                let (key, column) = address.split_at(u16::from_le_bytes(*key_bytes).into());
-                self.writer.push(Place { area, key, column, value })?;
-                done += 1;
-                load.tick(Phase::Writing, done, total)?;
-            }
-        }
-        self.writer.finish()
     }
 }

@@ -20,6 +20,8 @@ pub enum LoadError {
     Busy,
     #[error("this load was silent for so long that another took it for dead; run it again")]
     Displaced,
+    #[error("the schema was changed while the files were read; run the load again")]
+    SchemaChanged,
     #[error("the load was stopped")]
     Stopped,
     #[error("cannot use a temporary file: {0}; choose a temporary directory that has room")]

@@ -5,9 +5,9 @@ use std::ops::Range;
 use bytes::Bytes;
 use foldhash::HashMap;
 use yanus_graph_codec::layout::{
-    EdgeRecord, ElementKind, VertexHead, column, decode_number, generated_id, generating_number,
+    EdgeRecord, ElementKind, VertexHead, column, decode_number, generated_id, generating_number, is_live,
 };
-use yanus_graph_codec::{EdgeNumber, Id, VertexNumber};
+use yanus_graph_codec::{EdgeNumber, Id, LabelId, VertexNumber};
 use yanus_kv_spi::{Access, Backoff, ByteRange, Cell, Keys, Page, PageLimit, Read, Slice, Store, Transaction};
 
 use super::intake::Census;
@@ -18,6 +18,8 @@ const NUMBERS_PER_LOOKUP: usize = 4096;
 pub struct Existing {
     graph: Graph,
     empty: bool,
+    /// What has expired by then counts as absent.
+    now: u64,
 }
 
 impl Existing {
@@ -30,7 +32,7 @@ impl Existing {
             }
             read.resume = page.next;
         };
-        Ok(Self { graph: graph.clone(), empty })
+        Ok(Self { graph: graph.clone(), empty, now: graph.clock.now() })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -61,6 +63,17 @@ impl Existing {
             }
         }
         Ok(found)
+    }
+
+    /// The label of each of these vertices.
+    pub async fn labels(&self, vertices: impl Iterator<Item = u64>) -> Result<HashMap<u64, LabelId>> {
+        let layout = self.graph.layout;
+        let rows = vertices.map(|number| key(|out| layout.put_row_key(out, ElementKind::Vertex, number)));
+        let label = |cell: &Cell| {
+            let (_, number) = layout.decode_row_key(&cell.key)?;
+            Ok((number, VertexHead::decode(&cell.value, VertexNumber(number))?.label))
+        };
+        self.cells(Store::Edges, rows, column::HEAD).await?.iter().map(label).collect()
     }
 
     /// Takes numbers for these elements, such that no id generated from one was supplied here or earlier.
@@ -100,14 +113,18 @@ impl Existing {
         keys: impl IntoIterator<Item = Bytes>,
         column: &'static [u8],
     ) -> Result<Vec<Cell>> {
-        let (keys, mut cells) = (Keys::list(keys), Vec::new());
-        if self.empty || keys == Keys::List(Vec::new()) {
+        self.live_cells(vec![Slice::new(store, Keys::list(keys), ByteRange::exactly(column))]).await
+    }
+
+    pub async fn live_cells(&self, slices: Vec<Slice>) -> Result<Vec<Cell>> {
+        let mut cells = Vec::new();
+        if self.empty || slices.iter().all(Slice::is_empty) {
             return Ok(cells);
         }
-        let mut read = Read::new(vec![Slice::new(store, keys, ByteRange::exactly(column))]);
+        let mut read = Read::new(slices);
         loop {
             let page = read_page(&self.graph, &read).await?;
-            cells.extend(page.cells);
+            cells.extend(page.cells.into_iter().filter(|cell| is_live(&cell.value, self.now)));
             let Some(next) = page.next else { return Ok(cells) };
             read.resume = Some(next);
         }

@@ -1,5 +1,8 @@
 //! Closes the graph for a load, and says what to undo if the load never ends.
 //!
+//! A writer that is under way fails while the fence is up, since its commit rests on the state cell. If it outlasts the
+//! load, it conflicts with the load's writes as with any others.
+//!
 //! The stored fence is `owner beat lease-ms` and the start and end of the vertex and of the edge numbers. On a remote
 //! backend the loader raises `beat` as a sign of life. Another load that sees no change for a whole lease takes the
 //! fence over, so no two clocks are ever compared.
@@ -12,7 +15,7 @@ use bytes::Bytes;
 use tokio::sync::Mutex;
 use tokio::time::{Instant, sleep};
 use yanus_graph_codec::varint;
-use yanus_kv_spi::{Backoff, CellAddress, KvError, Store, Write};
+use yanus_kv_spi::{Backoff, KvError};
 
 use super::undo::undo;
 use super::{Load, LoadError, Phase, Result};
@@ -94,18 +97,6 @@ impl Fence {
             fence.record(Reserved::default()).await?;
         }
         Ok(fence)
-    }
-
-    /// A remote writer reads the fence, and so conflicts with it. A local one only looks at a flag, and may have done so
-    /// just before it was set. A bulk write makes every such commit either come first or fail.
-    pub async fn shut_out_writers(&self) -> Result<()> {
-        let graph = &self.0.graph;
-        if !graph.features.remote {
-            let address =
-                CellAddress { store: Store::System, key: Bytes::from_static(b"unused"), column: Bytes::new() };
-            graph.backend.bulk_write(vec![Write { address, value: None }]).await?;
-        }
-        Ok(())
     }
 
     /// Must succeed before anything with these numbers is written.

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 use yanus_graph_codec::layout::ElementKind;
-use yanus_graph_codec::{CodecError, Id, value_codec, varint};
+use yanus_graph_codec::{CodecError, EdgeRef, Id, LabelId, value_codec, varint};
 
 use super::sorter::Sorter;
 use super::spool::Spool;
@@ -15,7 +15,7 @@ use super::stage::Worker;
 use super::{Load, Origin, Result};
 
 /// A hash table that has just doubled has under half of its slots filled.
-const BYTES_PER_KNOWN_ID: usize = size_of::<(Id, u64)>() * 5 / 2;
+const BYTES_PER_KNOWN_ID: usize = size_of::<(Id, End)>() * 5 / 2;
 
 #[derive(Default)]
 pub struct Batch {
@@ -26,17 +26,38 @@ pub struct Batch {
 pub struct Item {
     pub origin: Origin,
     pub id: Option<Id>,
+    /// A vertex's label, where labels have rules.
+    pub label: LabelId,
     /// An edge's out and in vertex.
     pub ends: Option<[Id; 2]>,
     pub body: Range<usize>,
 }
 
+/// The vertex at an edge's end, as its number or its place among the load's vertices, and its label. Never zero.
+#[derive(Clone, Copy)]
+pub struct End(pub u64);
+
+impl End {
+    pub fn new(vertex: u64, label: LabelId) -> Self {
+        Self(u64::from(label.0) * EdgeRef::NUMBER_LIMIT + vertex + 1)
+    }
+
+    pub fn vertex(self) -> u64 {
+        (self.0 - 1) % EdgeRef::NUMBER_LIMIT
+    }
+
+    pub fn label(self) -> LabelId {
+        LabelId(((self.0 - 1) / EdgeRef::NUMBER_LIMIT) as u32)
+    }
+}
+
 pub struct IdRecorder {
+    /// A key holds the origin.
     pub vertex_spool: Spool,
-    /// A key holds each end: its vertex's place among the load's vertices plus one, or zero if that is left to the join.
+    /// A key holds the origin and each [`End`], or zero for one that is left to the join.
     pub edge_spool: Spool,
     pub ids: Sorter,
-    known: HashMap<Id, u64>,
+    known: HashMap<Id, End>,
     room: usize,
     vertices: u64,
     edges: u64,
@@ -64,7 +85,9 @@ impl IdRecorder {
         out.push(mention.kind as u8);
         value_codec::put_id(out, &mention.id);
         let Origin { file, line } = mention.origin;
-        [mention.is_end.into(), file as u64, line, mention.index].into_iter().for_each(|part| varint::put(out, part));
+        [mention.is_end.into(), file as u64, line, mention.index, mention.label.0.into()]
+            .into_iter()
+            .for_each(|part| varint::put(out, part));
         self.ids.push(&[out], &[])
     }
 }
@@ -73,36 +96,37 @@ impl Worker for IdRecorder {
     type Batch = Batch;
 
     fn take(&mut self, batch: Batch) -> Result<()> {
-        let mut known_ends = Vec::new();
-        for Item { origin, id, ends, body } in batch.items {
+        let mut key = Vec::new();
+        for Item { origin, id, label, ends, body } in batch.items {
             let (kind, count) = match ends {
                 None => (ElementKind::Vertex, &mut self.vertices),
                 Some(_) => (ElementKind::Edge, &mut self.edges),
             };
             let index = std::mem::replace(count, *count + 1);
             if let Some(id) = id {
-                let mention = Mention { kind, id: unspelled(id), is_end: false, origin, index };
+                let mention = Mention { kind, id: unspelled(id), is_end: false, origin, index, label };
                 self.note(&mention)?;
                 if kind == ElementKind::Vertex
                     && let Some(room) = self.room.checked_sub(BYTES_PER_KNOWN_ID + heap_bytes(&mention.id))
                 {
                     self.room = room;
-                    self.known.insert(mention.id, index);
+                    self.known.insert(mention.id, End::new(index, label));
                 }
             }
+            key.clear();
+            origin.put(&mut key);
             let Some(ends) = ends else {
-                self.vertex_spool.push(&[], &batch.bodies[body])?;
+                self.vertex_spool.push(&key, &batch.bodies[body])?;
                 continue;
             };
-            known_ends.clear();
             for (id, index) in ends.map(unspelled).into_iter().zip(index * 2..) {
                 let known = self.known.get(&id).copied();
-                varint::put(&mut known_ends, known.map_or(0, |vertex| vertex + 1));
+                varint::put(&mut key, known.map_or(0, |end| end.0));
                 if known.is_none() {
-                    self.note(&Mention { kind: ElementKind::Vertex, id, is_end: true, origin, index })?;
+                    self.note(&Mention { kind: ElementKind::Vertex, id, is_end: true, origin, index, label })?;
                 }
             }
-            self.edge_spool.push(&known_ends, &batch.bodies[body])?;
+            self.edge_spool.push(&key, &batch.bodies[body])?;
         }
         Ok(())
     }
@@ -119,6 +143,8 @@ pub struct Mention {
     pub origin: Origin,
     /// The element's place among those of its kind. For an end, twice its edge's place, and one more for the in vertex.
     pub index: u64,
+    /// As in [`Item`].
+    pub label: LabelId,
 }
 
 impl Mention {
@@ -127,8 +153,8 @@ impl Mention {
         let kind =
             if varint::take(input)? == ElementKind::Edge as u64 { ElementKind::Edge } else { ElementKind::Vertex };
         let (id, is_end) = (value_codec::take_id(input)?, varint::take(input)? == 1);
-        let origin = Origin { file: varint::take(input)? as usize, line: varint::take(input)? };
-        Ok(Self { kind, id, is_end, origin, index: varint::take(input)? })
+        let (origin, index) = (Origin::take(input)?, varint::take(input)?);
+        Ok(Self { kind, id, is_end, origin, index, label: LabelId(varint::take(input)? as u32) })
     }
 }
 

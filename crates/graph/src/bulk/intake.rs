@@ -9,19 +9,21 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use smol_str::SmolStr;
 use yanus_graph_codec::layout::{MAX_ID_BYTES, generating_number};
-use yanus_graph_codec::{Edge, Id, Value, Vertex, value_codec, varint};
+use yanus_graph_codec::{Edge, Id, LabelId, Value, Vertex, value_codec, varint};
 
+use super::conform::{Conformer, UNMADE};
 use super::ids::{Batch, IdRecorder, Item};
 use super::sorter::Sorted;
 use super::spool::Spool;
 use super::stage::Stage;
 use super::{Input, Load, LoadError, Origin, Result};
+use crate::schema::Rules;
 use crate::{GraphError, NameKind};
 
 const LARGEST_BATCH: usize = 256 << 10;
 const BATCHES_IN_FLIGHT: usize = 4;
-/// The most that numbers and a stamp add to a staged record when it is stored, and that each of its names may grow.
-const RECORD_GROWTH: usize = 32;
+/// The most that numbers, a stamp and an expiry add to a staged record when it is stored, and that each of its names may grow.
+const RECORD_GROWTH: usize = 42;
 const NAME_GROWTH: usize = 3;
 
 /// All the input, checked as far as one element at a time allows.
@@ -44,10 +46,19 @@ pub struct Census {
 }
 
 /// Reads every input. Also gives the ids, for [`super::check`].
-pub fn read(load: &Arc<Load>, inputs: Vec<Input>) -> Result<(Staged, Sorted)> {
+pub fn read(load: &Arc<Load>, rules: &Arc<Rules>, inputs: Vec<Input>) -> Result<(Staged, Sorted)> {
     let recorder = Stage::start("ids", BATCHES_IN_FLIGHT, IdRecorder::new(load))?;
     let stager = Stager { max_value_bytes: load.graph.features.max_value_bytes, ..Stager::default() };
-    let mut sink = Sink { load: load.clone(), file: 0, stager, batch: Batch::default(), batch_bytes: 0, recorder };
+    let mut sink = Sink {
+        load: load.clone(),
+        rules: rules.clone(),
+        conformer: Conformer::new(&load.graph, rules),
+        file: 0,
+        stager,
+        batch: Batch::default(),
+        batch_bytes: 0,
+        recorder,
+    };
     for (file, Input { name, read }) in inputs.into_iter().enumerate() {
         sink.file = file;
         read(&mut sink).map_err(|cause| {
@@ -63,6 +74,8 @@ pub fn read(load: &Arc<Load>, inputs: Vec<Input>) -> Result<(Staged, Sorted)> {
 /// Takes the elements of an [`Input`].
 pub struct Sink {
     load: Arc<Load>,
+    rules: Arc<Rules>,
+    conformer: Option<Conformer>,
     file: usize,
     stager: Stager,
     batch: Batch,
@@ -75,6 +88,15 @@ impl Sink {
     /// null value is left out.
     pub fn push(&mut self, line: u64, element: &Value) -> Result<()> {
         let origin = Origin { file: self.file, line };
+        let conformed = self.conformer.as_ref().map(|conformer| conformer.conform(element)).transpose();
+        let conformed = conformed.map_err(|problem| self.load.refuse(origin, problem))?;
+        let element = conformed.as_ref().unwrap_or(element);
+        let label = match element {
+            Value::Vertex(vertex) if self.load.judges_labels(&self.rules) => {
+                self.load.graph.known_name(&self.rules, NameKind::VertexLabel, &vertex.label)
+            }
+            _ => None,
+        };
         let bodies = &mut self.batch.bodies;
         let start = bodies.len();
         let staged = match element {
@@ -85,7 +107,13 @@ impl Sink {
         let (id, ends) = staged.map_err(|problem| self.load.refuse(origin, problem))?;
         let id_bytes: usize = id.iter().chain(ends.iter().flatten()).map(super::ids::heap_bytes).sum();
         self.batch_bytes += size_of::<Item>() + id_bytes + bodies.len() - start;
-        self.batch.items.push(Item { origin, id, ends, body: start..bodies.len() });
+        self.batch.items.push(Item {
+            origin,
+            id,
+            label: LabelId(label.unwrap_or(UNMADE)),
+            ends,
+            body: start..bodies.len(),
+        });
         if self.batch_bytes > self.load.share(64).min(LARGEST_BATCH) { self.flush() } else { Ok(()) }
     }
 

@@ -1,18 +1,23 @@
 //! Adds many elements at once, outside transactions: all of them or none, in bounded memory.
 //!
-//! 1. [`intake`] checks each element and stages it in a compact form, and [`ids`] notes who defines and uses each id.
+//! 1. [`intake`] has each element [`conform`] to the schema and stages it in a compact form, and [`ids`] notes who
+//!    defines and uses each id.
 //! 2. The [`fence`] closes the graph. [`check`] goes through the ids in order, against each other and the graph.
-//! 3. Numbers are reserved, and recorded in the fence. [`encode`] turns the staged elements into cells, which are
-//!    sorted and go to the [`writer`].
+//! 3. Numbers are reserved. [`encode`] turns the staged elements into cells and index entries, and [`claims`] checks
+//!    them together. The numbers are recorded in the fence, and the sorted [`cells`] go to the [`writer`].
 //! 4. The fence is lifted, which is the commit. Short of that, [`undo`] removes whatever has those numbers.
 //!
 //! One blocking thread drives this, and hands batches to the actors of [`stage`]. Whatever outgrows its share of the
 //! memory budget goes to temporary files.
 
+mod cells;
 mod check;
+mod claims;
+mod conform;
 mod encode;
 mod error;
 mod existing;
+mod faults;
 mod fence;
 mod ids;
 mod intake;
@@ -31,6 +36,7 @@ use std::time::Duration;
 
 use tokio::runtime::Handle;
 use yanus_graph_codec::layout::ElementKind;
+use yanus_graph_codec::{CodecError, varint};
 use yanus_kv_spi::BoxError;
 
 pub use error::LoadError;
@@ -42,6 +48,10 @@ use intake::Staged;
 use sorter::Sorted;
 
 use crate::Graph;
+use crate::schema::Rules;
+
+/// Bounds what is asked of the graph in one read.
+const LARGEST_LOOKUP_BYTES: usize = 512 << 10;
 
 /// One file, or anything else that has a name and lines.
 pub struct Input {
@@ -102,6 +112,8 @@ pub enum Phase {
     Checking,
     /// In elements.
     Sorting,
+    /// In values of unique indexes, and edges that a multiplicity limits.
+    Constraints,
     /// In cells.
     Writing,
 }
@@ -115,6 +127,8 @@ pub struct Loaded {
 
 impl Graph {
     /// Adds every element of `inputs`, or none. Dropping the future stops the load and undoes it.
+    ///
+    /// They must fit the schema as a transaction's writes must, and enter every index.
     ///
     /// Edges may come before their vertices, or lead to vertices that the graph already has. An integer or UUID and the
     /// string that spells it count as one id. Transactions are refused from the end of reading to the end of the load.
@@ -156,41 +170,77 @@ struct Origin {
     line: u64,
 }
 
-impl Load {
-    fn run(self: Arc<Self>, inputs: Vec<Input>) -> Result<Loaded> {
-        let (staged, ids) = intake::read(&self, inputs)?;
-        let loaded = Loaded { vertices: staged.vertices.count, edges: staged.edges.count };
-        let fence = self.runtime.block_on(Fence::raise(&self))?;
-        let outcome = self.check_and_write(&fence, staged, ids);
-        self.runtime.block_on(fence.settle(outcome))?;
-        Ok(loaded)
+impl Origin {
+    fn put(self, out: &mut Vec<u8>) {
+        varint::put(out, self.file as u64);
+        varint::put(out, self.line);
     }
 
-    fn check_and_write(self: &Arc<Self>, fence: &Fence, staged: Staged, ids: Sorted) -> Result<()> {
-        self.runtime.block_on(fence.shut_out_writers())?;
-        let existing = self.runtime.block_on(existing::Existing::open(&self.graph))?;
-        let ends = check::check(self, &existing, ids)?;
-        let (names, reserved, properties) = self.runtime.block_on(async {
-            let graph = &self.graph;
-            let (rules, mut names) = (graph.latest_rules().await?, Vec::new());
-            let unfit = || crate::GraphError::Schema("a bulk load needs a graph with no declared schema".into());
-            if rules.stored.schema != crate::schema::Schema::default() {
-                return Err(unfit().into());
-            }
-            for (kind, name) in &staged.names {
-                names.push(graph.name_to_write(&rules, *kind, name).await?.ok_or_else(unfit)?);
+    fn take(input: &mut &[u8]) -> Result<Self, CodecError> {
+        Ok(Self { file: varint::take(input)? as usize, line: varint::take(input)? })
+    }
+}
+
+impl Load {
+    fn run(self: Arc<Self>, inputs: Vec<Input>) -> Result<Loaded> {
+        let rules = self.runtime.block_on(self.graph.latest_rules())?;
+        let (staged, ids) = intake::read(&self, &rules, inputs)?;
+        let loaded = Loaded { vertices: staged.vertices.count, edges: staged.edges.count };
+        let fence = self.runtime.block_on(Fence::raise(&self))?;
+        let outcome = self.check_and_write(&fence, &rules, staged, ids);
+        let outcome = self.runtime.block_on(fence.settle(outcome));
+        // The fence has stopped any index build that was under way.
+        if rules.has_unfinished_work() {
+            self.graph.janitor().iter().for_each(|janitor| janitor.resume());
+        }
+        outcome.map(|()| loaded)
+    }
+
+    fn check_and_write(
+        self: &Arc<Self>,
+        fence: &Fence,
+        read_under: &Rules,
+        mut staged: Staged,
+        ids: Sorted,
+    ) -> Result<()> {
+        let (graph, names) = (&self.graph, std::mem::take(&mut staged.names));
+        let rules = self.runtime.block_on(graph.latest_rules())?;
+        if !rules.declares_same(read_under) {
+            return Err(LoadError::SchemaChanged);
+        }
+        let existing = self.runtime.block_on(existing::Existing::open(graph))?;
+        let ends = check::check(self, &rules, &existing, ids)?;
+
+        // Nothing may be written, nor any name come into use, while an element may yet be refused.
+        let may_refuse = !rules.indexes.is_empty() || self.judges_labels(&rules);
+        let numbering = self.runtime.block_on(async {
+            let mut ids = Vec::new();
+            for (kind, name) in &names {
+                ids.push(rules.stored.bearer(graph.names.intern(&*graph.backend, *kind, name, !may_refuse).await?));
             }
             let vertices = existing.reserve(ElementKind::Vertex, &staged.vertices).await?;
             let reserved = Reserved { vertices, edges: existing.reserve(ElementKind::Edge, &staged.edges).await? };
             if let Some(number) = staged.properties.highest_generating {
                 graph.property_numbers.skip_past(number).await?;
             }
-            let properties = graph.property_numbers.take(staged.properties.without_id).await?;
-            fence.record(reserved.clone()).await?;
-            Ok::<_, LoadError>((names, reserved, properties))
+            let first_property = graph.property_numbers.take(staged.properties.without_id).await?.start;
+            Ok::<_, LoadError>(encode::Numbering { names: ids, reserved, first_property })
         })?;
-        let numbering = encode::Numbering { names, reserved, first_property: properties.start };
-        encode::encode(self, staged, ends, numbering, writer::Writer::start(self, fence)?)
+        let start_writing = || {
+            for &id in &numbering.names {
+                self.runtime.block_on(graph.names.mark_used(&*graph.backend, id))?;
+            }
+            self.runtime.block_on(fence.record(numbering.reserved.clone()))?;
+            writer::Writer::start(self, fence)
+        };
+        let mut cells = cells::Cells::new(self, (!may_refuse).then(start_writing).transpose()?);
+        encode::encode(self, &rules, staged, ends, &numbering, &mut cells)?.settle(&existing)?;
+        cells.write_sorted(self, start_writing)
+    }
+
+    /// Whether it matters which labels an edge and its ends have.
+    fn judges_labels(&self, rules: &Rules) -> bool {
+        !rules.labels.is_empty() || self.graph.options.enforces_constraints()
     }
 
     /// One `parts`th of the memory budget.

@@ -9,19 +9,21 @@ use yanus_kv_spi::{Cell, CellAddress, Store, Write};
 use super::existing::{read_page, whole};
 use super::fence::Reserved;
 use super::writer::write_all;
+use crate::schema::Rules;
 use crate::{Graph, Result};
 
 pub async fn undo(graph: &Graph, reserved: &Reserved) -> Result<()> {
     if reserved.vertices.is_empty() && reserved.edges.is_empty() {
         return Ok(());
     }
+    let rules = graph.latest_rules().await?;
     for store in [Store::Edges, Store::Index] {
         let mut read = whole(store);
         loop {
             let page = read_page(graph, &read).await?;
             let mut deletions = Vec::new();
             for cell in page.cells {
-                let Some((kind, number)) = owner(graph.layout, store, &cell)? else { continue };
+                let Some((kind, number)) = owner(graph.layout, &rules, store, &cell)? else { continue };
                 if if kind == ElementKind::Vertex { &reserved.vertices } else { &reserved.edges }.contains(&number) {
                     deletions.push(Write {
                         address: CellAddress { store, key: cell.key, column: cell.column },
@@ -48,7 +50,7 @@ pub fn signature(kind: ElementKind, first_number: u64) -> Vec<u8> {
 const SIGNED: [u8; 7] = [u8::MAX; 7];
 
 /// The element that a cell is part of.
-fn owner(layout: Layout, store: Store, cell: &Cell) -> Result<Option<(ElementKind, u64)>> {
+fn owner(layout: Layout, rules: &Rules, store: Store, cell: &Cell) -> Result<Option<(ElementKind, u64)>> {
     if store == Store::Index {
         return Ok(match layout.decode_index_key(&cell.key)? {
             IndexKey::SuppliedId(kind, _) => Some((kind, decode_number(&cell.value)?)),
@@ -58,7 +60,12 @@ fn owner(layout: Layout, store: Store, cell: &Cell) -> Result<Option<(ElementKin
                 let signed = |&kind: &ElementKind| cell.column.ends_with(&signature(kind, number));
                 [ElementKind::Vertex, ElementKind::Edge].into_iter().find(signed).map(|kind| (kind, number))
             }),
-            IndexKey::Entries(_) | IndexKey::Other => None,
+            // The entries of an index that is not live are all being deleted anyway.
+            IndexKey::Entries(id) => match rules.indexes.iter().find(|index| index.id == id) {
+                Some(index) => Some((index.kind, index.element_of(&cell.column)?)),
+                None => None,
+            },
+            IndexKey::Other => None,
         });
     }
     let row = layout.decode_row_key(&cell.key)?;

@@ -155,6 +155,15 @@ impl LiveIndex {
         Ok(entries)
     }
 
+    /// The number of the element that an entry with this column is for.
+    pub(crate) fn element_of(&self, mut column: &[u8]) -> Result<u64> {
+        if !self.sides.is_empty() {
+            self.keys.iter().try_for_each(|_| index_key::skip(&mut column).map(drop))?;
+            let _stamp = varint::take(&mut column)?;
+        }
+        Ok(varint::take(&mut column)?)
+    }
+
     /// Each choice of one value for each key, encoded.
     fn combinations(&self, subject: &Subject<'_>) -> Result<Vec<(Vec<u8>, Entry)>> {
         let empty = Entry { expires: None, other: None, claim: self.unique.then(Vec::new), lossy: false };

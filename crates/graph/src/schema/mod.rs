@@ -4,12 +4,14 @@ mod change;
 mod data_type;
 mod definition;
 mod edit;
+mod enforce;
 mod rules;
 mod validate;
 
 pub use change::SchemaChange;
 pub use data_type::DataType;
 pub use definition::{EdgeLabel, Index, IndexOn, IndexStatus, Multiplicity, PropertyKey, Schema, VertexLabel};
+pub(crate) use enforce::{Scope, check_unlisted_connection, static_refusal};
 pub(crate) use rules::{Rules, Stored};
 
 /// What happens to a label or key that was never declared. JanusGraph calls it `schema.default`.

@@ -138,6 +138,13 @@ impl Rules {
         self.keys.contains_key(&KeyId(id)) || self.labels.contains_key(&LabelId(id))
     }
 
+    /// Whether both give every name the same id and the same rules. Their indexes may differ.
+    pub(crate) fn declares_same(&self, other: &Self) -> bool {
+        let (own, others) = (&self.stored.schema, &other.stored.schema);
+        (&own.keys, &own.vertex_labels, &own.edge_labels) == (&others.keys, &others.vertex_labels, &others.edge_labels)
+            && self.stored.bearers == other.stored.bearers
+    }
+
     /// Whether an index has yet to be built, or entries to be deleted.
     pub(crate) fn has_unfinished_work(&self) -> bool {
         !self.stored.discarded.is_empty() || self.indexes.iter().any(|index| !index.is_enabled())

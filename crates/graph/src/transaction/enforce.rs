@@ -1,47 +1,14 @@
-//! The schema's rules, as writes meet them.
+//! The schema's rules, as a transaction's writes meet them.
 
-use std::time::Duration;
-
-use yanus_graph_codec::layout::{Expiry, Side, VertexHead, column};
-use yanus_graph_codec::{Cardinality, KeyId, LabelId, Value, VertexNumber};
+use yanus_graph_codec::layout::VertexHead;
+use yanus_graph_codec::{Cardinality, KeyId, LabelId, VertexNumber};
 use yanus_kv_spi::{ByteRange, Slice, Tracking};
 
 use super::Transaction;
 use super::fetch::Source;
 use super::sources::Heads;
-use crate::schema::{DataType, Multiplicity, Rules, Undeclared};
-use crate::{GraphError, NameKind, Result};
-
-impl Rules {
-    /// The value as its key's type.
-    pub(crate) fn converted(&self, key: KeyId, value: &Value) -> Result<Value> {
-        let Some(key) = self.keys.get(&key).filter(|_| !value.is_null()) else { return Ok(value.clone()) };
-        key.data_type.convert(value).ok_or_else(|| {
-            let (name, data_type, found) = (&key.name, key.data_type, value.type_name());
-            GraphError::Schema(format!(
-                "the key {name} is declared as {data_type:?}, which cannot hold the {found} {value}"
-            ))
-        })
-    }
-
-    /// How a value that was asked to be added as `asked` is added.
-    pub(crate) fn cardinality(&self, key: KeyId, asked: Cardinality) -> Result<Cardinality> {
-        match self.keys.get(&key) {
-            Some(key) if asked != Cardinality::Single && asked != key.cardinality => {
-                let (name, own, asked) = (&key.name, key.cardinality.name(), asked.name());
-                Err(GraphError::Schema(format!(
-                    "the key {name} is declared as {own}, so it cannot be written as {asked}"
-                )))
-            }
-            _ => Ok(asked),
-        }
-    }
-}
-
-/// When something that is written at `now` expires.
-pub(crate) fn expiry_after(now: u64, ttl: Option<Duration>) -> Expiry {
-    ttl.map(|ttl| now.saturating_add(ttl.as_micros().try_into().unwrap_or(u64::MAX)).min(i64::MAX as u64))
-}
+use crate::schema::{DataType, Undeclared, check_unlisted_connection, static_refusal};
+use crate::{NameKind, Result};
 
 impl Transaction {
     /// The cardinality with which a key is written when none is given, if the schema or the settings name one.
@@ -63,47 +30,26 @@ impl Transaction {
     }
 
     pub(super) async fn check_changeable(&mut self, vertex: VertexNumber, head: &VertexHead) -> Result<()> {
-        if self.rules.labels.get(&head.label).is_some_and(|label| label.is_static) && !self.made.contains(&vertex) {
-            let (id, label) = (&head.id, self.name(head.label.0).await?);
-            return Err(GraphError::Schema(format!(
-                "the vertex {id} cannot be changed, since its label {label} is static"
-            )));
+        if self.rules.is_static(head.label) && !self.made.contains(&vertex) {
+            return Err(static_refusal(&head.id, &self.name(head.label.0).await?));
         }
         Ok(())
     }
 
-    /// Where names are made on first use, so are constraints, and none can be broken.
-    fn enforces_constraints(&self) -> bool {
-        let options = &self.graph.options;
-        options.constraints && matches!(options.undeclared, Undeclared::Refuse | Undeclared::IgnoreProperty)
-    }
-
     /// Whether the elements of a label may have a key. False if the property is to be left out.
     pub(super) async fn allows_property(&mut self, label: LabelId, key: KeyId) -> Result<bool> {
-        if !self.enforces_constraints()
-            || self.rules.labels.get(&label).is_some_and(|label| label.properties.contains(&key))
-        {
+        if !self.graph.options.enforces_constraints() || self.rules.lists_property(label, key) {
             return Ok(true);
         }
         let (label, key) = (self.name(label.0).await?, self.name(key.0).await?);
-        match self.graph.options.undeclared {
-            _ if label == super::DEFAULT_VERTEX_LABEL => Ok(true),
-            Undeclared::IgnoreProperty => Ok(false),
-            _ => Err(GraphError::Schema(format!("the label {label} is not declared to have the key {key}"))),
-        }
+        self.graph.options.allows_unlisted_property(&label, &key)
     }
 
     pub(super) async fn check_connection(&mut self, label: LabelId, from: LabelId, to: LabelId) -> Result<()> {
-        if !self.enforces_constraints()
-            || self.rules.labels.get(&label).is_some_and(|label| label.connections.contains(&(from, to)))
-        {
+        if !self.graph.options.enforces_constraints() || self.rules.lists_connection(label, from, to) {
             return Ok(());
         }
-        let (label, from, to) = (self.name(label.0).await?, self.name(from.0).await?, self.name(to.0).await?);
-        if from == super::DEFAULT_VERTEX_LABEL || to == super::DEFAULT_VERTEX_LABEL {
-            return Ok(());
-        }
-        Err(GraphError::Schema(format!("the edge label {label} is not declared to lead from {from} to {to}")))
+        check_unlisted_connection(&self.name(label.0).await?, &self.name(from.0).await?, &self.name(to.0).await?)
     }
 
     /// Reads only where the label allows at most one edge, so never a supernode's.
@@ -113,19 +59,11 @@ impl Transaction {
         label: LabelId,
         to: VertexNumber,
     ) -> Result<()> {
-        let multiplicity = self.rules.labels.get(&label).map_or(Multiplicity::Multi, |label| label.multiplicity);
-        let places = [
-            (multiplicity == Multiplicity::Simple, from, column::pairs(to, label), "between these vertices"),
-            (multiplicity.one_out(), from, column::links(Side::Out, Some(label)), "out of its out vertex"),
-            (multiplicity.one_in(), to, column::links(Side::In, Some(label)), "into its in vertex"),
-        ];
-        for (_, vertex, columns, place) in places.into_iter().filter(|&(limited, ..)| limited) {
-            let slice = Slice { columns: ByteRange::prefix(columns), ..Heads.request(self.layout(), &[vertex]) };
+        for sole in self.rules.sole_edges(from, label, to) {
+            let row = Heads.request(self.layout(), &[sole.vertex]);
+            let slice = Slice { columns: ByteRange::prefix(sole.columns), ..row };
             if !self.read_live(slice, Tracking::Guarded).await?.is_empty() {
-                let label = self.name(label.0).await?;
-                return Err(GraphError::Schema(format!(
-                    "the label {label} is {multiplicity:?}, and there is already such an edge {place}"
-                )));
+                return Err(sole.scope.refusal(&self.name(label.0).await?, self.rules.multiplicity(label)));
             }
         }
         Ok(())

@@ -90,20 +90,24 @@ impl Transaction {
             for other in
                 stored.map(|cell| &*cell.column).chain(alongside).filter(|other| other != column).collect::<Vec<_>>()
             {
-                if !lossy || self.has_values(index, decode_number(other)?, values).await? {
-                    let values = values.iter().map(Value::to_string).collect::<Vec<_>>().join(", ");
-                    return Err(GraphError::NotUnique { index: index.name.clone(), values });
+                if !lossy || self.any_has_values(index, &[decode_number(other)?], values).await? {
+                    return Err(GraphError::not_unique(index, values));
                 }
             }
         }
         Ok(())
     }
 
-    async fn has_values(&mut self, index: &LiveIndex, number: u64, values: &[Value]) -> Result<bool> {
+    pub(crate) async fn any_has_values(
+        &mut self,
+        index: &LiveIndex,
+        numbers: &[u64],
+        values: &[Value],
+    ) -> Result<bool> {
         let mut found = false;
-        self.visit_subjects(index, &[number], |subject| {
+        self.visit_subjects(index, numbers, |subject| {
             let has = |(&key, value)| subject.values(key).iter().any(|(own, _)| compare::order(own, value).is_eq());
-            found = index.keys.iter().zip(values).all(has);
+            found |= index.keys.iter().zip(values).all(has);
         })
         .await?;
         Ok(found)

@@ -94,6 +94,12 @@ impl Transaction {
         }
     }
 
+    /// Begins a reader for the load that holds the fence, and whose schema therefore cannot change.
+    pub(crate) async fn behind_fence(graph: &Graph, rules: Arc<Rules>) -> Result<Self> {
+        let kv = kv::Transaction::begin(&*graph.backend, Access::ReadOnly).await?;
+        Ok(Self { unread_state: None, ..Self::new(graph.clone(), kv, Access::ReadOnly, rules) })
+    }
+
     pub fn is_writable(&self) -> bool {
         self.writable
     }

@@ -63,21 +63,31 @@ impl Transaction {
 impl Graph {
     /// As [`Transaction::name_to_write`], under the given schema.
     pub(crate) async fn name_to_write(&self, rules: &Rules, kind: NameKind, name: &str) -> Result<Option<u32>> {
-        let known = self.names.id(kind, name).map(|own| rules.stored.bearer(own));
+        let known = self.known_name(rules, kind, name);
         if known.is_some_and(|id| self.names.is_used(id)) {
             return Ok(known);
         }
-        kind.check(name)?;
-        let exempt =
-            known.is_some_and(|id| rules.declares(id)) || (kind, name) == (NameKind::VertexLabel, DEFAULT_VERTEX_LABEL);
-        match self.options.undeclared {
-            Undeclared::IgnoreProperty if !exempt && kind == NameKind::Key => return Ok(None),
-            Undeclared::IgnoreProperty | Undeclared::Refuse if !exempt => return Err(undeclared(kind, name)),
-            _ => {}
+        if !self.may_write_name(rules, kind, name, known)? {
+            return Ok(None);
         }
         let id = rules.stored.bearer(self.names.intern(&*self.backend, kind, name, true).await?);
         self.names.mark_used(&*self.backend, id).await?;
         Ok(Some(id))
+    }
+
+    /// The id that bears a name, if this process knows of one.
+    pub(crate) fn known_name(&self, rules: &Rules, kind: NameKind, name: &str) -> Option<u32> {
+        self.names.id(kind, name).map(|own| rules.stored.bearer(own))
+    }
+
+    /// Judges a name by `schema.default`, and makes nothing. False for a key whose properties are left out.
+    pub(crate) fn may_write_name(&self, rules: &Rules, kind: NameKind, name: &str, known: Option<u32>) -> Result<bool> {
+        kind.check(name)?;
+        let allowed = self.options.makes_names()
+            || known.is_some_and(|id| rules.declares(id) || self.names.is_used(id))
+            || (kind, name) == (NameKind::VertexLabel, DEFAULT_VERTEX_LABEL);
+        let may_be_left_out = self.options.undeclared == Undeclared::IgnoreProperty && kind == NameKind::Key;
+        if allowed || may_be_left_out { Ok(allowed) } else { Err(undeclared(kind, name)) }
     }
 }
 

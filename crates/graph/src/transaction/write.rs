@@ -5,11 +5,10 @@
 
 use std::sync::Arc;
 
-use yanus_graph_codec::layout::{EdgeRecord, ElementKind, Fields, StoredProperty, VertexHead, earliest};
+use yanus_graph_codec::layout::{EdgeRecord, ElementKind, Fields, StoredProperty, VertexHead};
 use yanus_graph_codec::{Cardinality, EdgeNumber, EdgeRef, Id, KeyId, LabelId, Value, VertexNumber, VertexPropertyRef};
 use yanus_kv_spi::{Order, Slice, Tracking};
 
-use super::enforce::expiry_after;
 use super::fetch::Source;
 use super::properties::locate;
 use super::sources::{Edges, Heads, Properties, decode_property};
@@ -39,7 +38,7 @@ impl Transaction {
     pub async fn add_vertex(&mut self, label: &str, id: Option<Id>) -> Result<VertexNumber> {
         let label = LabelId(self.label_to_write(NameKind::VertexLabel, label).await?);
         let (number, id) = self.new_identity(ElementKind::Vertex, id).await?;
-        let expires = expiry_after(self.now, self.rules.labels.get(&label).and_then(|label| label.ttl));
+        let expires = self.rules.vertex_expiry(self.now, label);
         let (vertex, head) =
             (VertexNumber(number), VertexHead { id, label, created: self.graph.clock.stamp(), expires });
         self.change(Change::Put, |layout, emit| layout.vertex_cells(vertex, &head, emit))?;
@@ -64,12 +63,11 @@ impl Transaction {
         self.check_changeable(from, &out_head).await?;
         self.check_changeable(to, &in_head).await?;
         self.check_connection(label, out_head.label, in_head.label).await?;
-        let mut own = (None, false);
-        if let Some(rules) = self.rules.labels.get(&label) {
-            own = (expiry_after(self.now, rules.ttl), rules.unidirected);
+        if self.rules.labels.contains_key(&label) {
             Box::pin(self.check_multiplicity(from, label, to)).await?;
         }
-        let (expires, unidirected) = (earliest(own.0, earliest(out_head.expires, in_head.expires)), own.1);
+        let expires = self.rules.edge_expiry(self.now, label, [out_head.expires, in_head.expires]);
+        let unidirected = self.rules.is_unidirected(label);
 
         let (number, id) = self.new_identity(ElementKind::Edge, id).await?;
         let (edge, created) = (EdgeRef::new(EdgeNumber(number), label, from, to), self.graph.clock.stamp());
@@ -114,8 +112,7 @@ impl Transaction {
                 }
             }
         };
-        property.expires =
-            earliest(head.expires, expiry_after(self.now, self.rules.keys.get(&key).and_then(|key| key.ttl)));
+        property.expires = self.rules.property_expiry(self.now, key, head.expires);
         self.set_fields(&mut property.fields, None, &new.meta).await?;
         self.change_properties(vertex, &head, removed, Some(&property)).await
     }
@@ -219,11 +216,7 @@ impl Transaction {
     ) -> Result<()> {
         for (name, value) in changes {
             let Some(key) = self.name_to_write(NameKind::Key, name).await?.map(KeyId) else { continue };
-            if self.rules.keys.get(&key).is_some_and(|key| key.cardinality != Cardinality::Single) && label.is_some() {
-                return Err(GraphError::Schema(format!(
-                    "an edge cannot have the key {name}, which takes several values"
-                )));
-            }
+            label.map_or(Ok(()), |_| self.rules.check_edge_key(key))?;
             if let Some(label) = label
                 && !self.allows_property(label, key).await?
             {

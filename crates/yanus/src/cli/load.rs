@@ -97,6 +97,7 @@ fn show_on(bar: ProgressBar) -> impl Fn(Progress) {
             Phase::Waiting => "Waiting for another load",
             Phase::Checking => "2/4 Checking ids",
             Phase::Sorting => "3/4 Sorting",
+            Phase::Constraints => "3/4 Checking constraints",
             Phase::Writing => "4/4 Writing",
         });
         bar.update(|state| {

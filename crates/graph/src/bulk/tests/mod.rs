@@ -3,6 +3,7 @@
 mod contents;
 mod interruption;
 mod refusal;
+mod schema;
 mod store;
 
 use std::sync::Arc;

@@ -39,6 +39,7 @@ pub enum Fault {
 pub struct TestStore {
     inner: Arc<EmbeddedBackend>,
     kind: Kind,
+    max_value_bytes: usize,
     /// Which write of graph data goes wrong, counted from 0, and how.
     fault: Option<(usize, Fault)>,
     pub writes: AtomicUsize,
@@ -52,17 +53,32 @@ impl TestStore {
     pub const MAX_VALUE_BYTES: usize = 1000;
 
     pub async fn new(kind: Kind) -> Arc<Self> {
-        Self::on(EmbeddedBackend::in_memory().await.unwrap(), kind, None)
+        Self::on(EmbeddedBackend::in_memory().await.unwrap(), kind, Self::MAX_VALUE_BYTES, None)
     }
 
     /// Another view of the same data.
     pub fn with_fault(&self, at: usize, fault: Fault) -> Arc<Self> {
-        Self::on(self.inner.clone(), self.kind, Some((at, fault)))
+        Self::on(self.inner.clone(), self.kind, self.max_value_bytes, Some((at, fault)))
     }
 
-    fn on(inner: Arc<EmbeddedBackend>, kind: Kind, fault: Option<(usize, Fault)>) -> Arc<Self> {
+    /// Another view, with room for a schema.
+    pub fn with_large_values(&self) -> Arc<Self> {
+        Self::on(self.inner.clone(), self.kind, 1 << 20, None)
+    }
+
+    fn on(inner: Arc<EmbeddedBackend>, kind: Kind, max_value_bytes: usize, fault: Option<(usize, Fault)>) -> Arc<Self> {
         let (writes, largest_write, unreachable, stalled) = Default::default();
-        Arc::new(Self { inner, kind, fault, writes, largest_write, unreachable, stalled, resumed: Semaphore::new(0) })
+        Arc::new(Self {
+            inner,
+            kind,
+            max_value_bytes,
+            fault,
+            writes,
+            largest_write,
+            unreachable,
+            stalled,
+            resumed: Semaphore::new(0),
+        })
     }
 
     pub fn resume(&self) {
@@ -84,7 +100,7 @@ impl TestStore {
 impl Backend for TestStore {
     fn features(&self) -> Features {
         let remote = self.kind == Kind::Remote;
-        Features { remote, sharded: remote, max_value_bytes: Self::MAX_VALUE_BYTES, ..self.inner.features() }
+        Features { remote, sharded: remote, max_value_bytes: self.max_value_bytes, ..self.inner.features() }
     }
 
     async fn begin(&self, access: Access) -> Result<Box<dyn Session>> {
@@ -95,7 +111,7 @@ impl Backend for TestStore {
     async fn bulk_write(&self, writes: Vec<Write>) -> Result<()> {
         self.check_reachable()?;
         assert!(writes.is_sorted_by(|a, b| a.address < b.address));
-        assert!(writes.iter().flat_map(|write| &write.value).all(|value| value.len() <= Self::MAX_VALUE_BYTES));
+        assert!(writes.iter().flat_map(|write| &write.value).all(|value| value.len() <= self.max_value_bytes));
         if writes[0].value.is_none() {
             return self.inner.bulk_write(writes).await;
         }
