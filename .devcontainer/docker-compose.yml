@@ -2,7 +2,7 @@
 #   docker compose -f .devcontainer/docker-compose.yml run --rm dev cargo xtask tck --backend ydb
 services:
   dev:
-    image: rust:1
+    build: .
     command: sleep infinity
     working_dir: /workspace
     environment:

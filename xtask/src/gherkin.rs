@@ -20,7 +20,7 @@ pub struct Options {
     /// Repeat it for several
     #[arg(long, value_enum, default_value = "memory")]
     backend: Vec<Backend>,
-    /// Repeat it for several [default: 1, 2 and the executor's default]
+    /// Repeat it for several [default: 1, 2 and the executor's default; on YDB only the last]
     #[arg(long, value_name = "N")]
     batch_size: Vec<NonZeroUsize>,
     /// Only the scenarios with this text in their name, their feature's name or a query
@@ -48,12 +48,15 @@ pub async fn run(options: &Options) -> Result<()> {
     if !options.filter.is_empty() {
         suite.filter(&options.filter);
     }
-    let batch_sizes = match options.batch_size.as_slice() {
-        [] => vec![1, 2, yanus::Options::default().batch_size],
-        chosen => chosen.iter().map(|size| size.get()).collect(),
-    };
+    let usual_size = yanus::Options::default().batch_size;
     let mut problems = 0;
-    for factory in factories {
+    for (&backend, factory) in options.backend.iter().zip(factories) {
+        let batch_sizes = match options.batch_size.as_slice() {
+            // A tiny batch costs a round trip for each traverser, and some scenarios have millions.
+            [] if backend == Backend::Ydb => vec![usual_size],
+            [] => vec![1, 2, usual_size],
+            chosen => chosen.iter().map(|size| size.get()).collect(),
+        };
         let started = Instant::now();
         let report = suite.run(&*factory, &batch_sizes, Duration::from_secs(options.timeout.into())).await?;
         ensure!(report.outcomes().next().is_some(), "no scenario matches '{}'", options.filter);
