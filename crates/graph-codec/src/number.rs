@@ -83,13 +83,18 @@ pub fn to_big_integer(value: &Value) -> Option<BigInt> {
     }
 }
 
-/// Any finite number. A float or double gives the shortest digits that identify it as a double, as in Java.
+/// Any finite number. A float or double gives the shortest digits that identify it as a double.
 pub fn to_big_decimal(value: &Value) -> Option<BigDecimal> {
     match value {
         Value::BigDecimal(number) => Some(BigDecimal::clone(number)),
         Value::Float(_) | Value::Double(_) => Value::Double(value.as_f64()?).to_string().parse().ok(),
         _ => to_big_integer(value).map(BigDecimal::from),
     }
+}
+
+/// As [`to_big_decimal`], but a float gives the digits that identify it as a float, as in TinkerPop's arithmetic.
+pub fn to_shortest_decimal(value: &Value) -> Option<BigDecimal> {
+    if let Value::Float(_) = value { value.to_string().parse().ok() } else { to_big_decimal(value) }
 }
 
 /// The total order of numbers.
@@ -186,7 +191,9 @@ impl Operands {
             _ => match (to_big_integer(a), to_big_integer(b)) {
                 (Some(a), Some(b)) => Self::BigIntegers(a, b),
                 // No decimal is NaN or infinite.
-                _ => to_big_decimal(a).zip(to_big_decimal(b)).map_or_else(doubles, |(a, b)| Self::BigDecimals(a, b)),
+                _ => to_shortest_decimal(a)
+                    .zip(to_shortest_decimal(b))
+                    .map_or_else(doubles, |(a, b)| Self::BigDecimals(a, b)),
             },
         })
     }

@@ -41,6 +41,10 @@ impl GremlinError {
         matches!(self, Self::Evaluation(_) | Self::Failed(_))
     }
 
+    pub(crate) fn no_value() -> Self {
+        Self::Evaluation("The provided traverser does not map to a value".into())
+    }
+
     pub(crate) fn wrong_type(step: &str, expected: &str, found: &Value) -> Self {
         Self::Evaluation(format!("{step}() takes {expected}, but got {}", found.type_name()))
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use regex::Regex;
 use yanus_graph_codec::compare::{compare, equals};
-use yanus_graph_codec::{GType, Token, Value};
+use yanus_graph_codec::{BulkSet, GType, Token, Value};
 use yanus_gremlin_lang::{self as lang, Arg};
 
 use crate::{GremlinError, Result};
@@ -17,6 +17,8 @@ pub(crate) enum Predicate {
     /// Holds if the comparison is possible and gives one of the two orderings.
     Compare(Value, [Ordering; 2]),
     Within(Arc<Members>),
+    /// `within` a bulk set that is hashed already, and may change from one traverser to the next.
+    Gathered(Arc<BulkSet>),
     Text(TextTest, Value),
     Matches(Regex),
     /// A negated text test, which still holds for strings only.
@@ -110,6 +112,8 @@ impl Predicate {
         match self {
             Self::Equal(_) | Self::Compare(..) => self.test(value),
             Self::Within(members) => members.contains(value),
+            Self::Gathered(items) if has_one_form(value) => items.contains(value),
+            Self::Gathered(items) => items.distinct().any(|item| equals(value, item)),
             Self::Text(test, operand) => value.as_str().zip(operand.as_str()).is_some_and(|(text, part)| match test {
                 TextTest::Contains => text.contains(part),
                 TextTest::StartsWith => text.starts_with(part),
@@ -129,7 +133,7 @@ impl Predicate {
         match self {
             Self::Equal(value) | Self::Compare(value, _) | Self::Text(_, value) => vec![std::slice::from_ref(value)],
             Self::Within(members) => vec![&members.values],
-            Self::Matches(_) | Self::TypeOf(_) => Vec::new(),
+            Self::Gathered(_) | Self::Matches(_) | Self::TypeOf(_) => Vec::new(),
             Self::NotText(inner) | Self::Not(inner) => inner.operands(),
             Self::And(parts) | Self::Or(parts) => parts.iter().flat_map(Self::operands).collect(),
         }
@@ -145,9 +149,11 @@ impl Predicate {
             Self::Within(_) => match next() {
                 Value::Set(items) => Self::within(items.iter().cloned().collect()),
                 Value::List(items) => Self::within(items.to_vec()),
+                Value::BulkSet(items) if items.distinct().next().is_none_or(has_one_form) => Self::Gathered(items),
+                Value::BulkSet(items) => Self::within(items.distinct().cloned().collect()),
                 other => return Err(GremlinError::wrong_type("within", "a collection", &other)),
             },
-            Self::Matches(_) | Self::TypeOf(_) => self.clone(),
+            Self::Gathered(_) | Self::Matches(_) | Self::TypeOf(_) => self.clone(),
             Self::NotText(inner) => Self::NotText(Box::new(inner.rebound(operands)?)),
             Self::Not(inner) => inner.rebound(operands)?.negated(),
             Self::And(parts) => Self::And(parts.iter().map(|part| part.rebound(operands)).collect::<Result<_>>()?),
@@ -189,10 +195,12 @@ impl Members {
 }
 
 fn hashable(value: &Value) -> Option<Value> {
-    match value {
-        Value::String(_) | Value::Uuid(_) | Value::VertexRef(_) | Value::EdgeRef(_) => Some(value.clone()),
-        _ => value.as_i64().map(Value::Long),
-    }
+    if has_one_form(value) { Some(value.clone()) } else { value.as_i64().map(Value::Long) }
+}
+
+/// Whether it equals nothing of another type.
+fn has_one_form(value: &Value) -> bool {
+    matches!(value, Value::String(_) | Value::Uuid(_) | Value::VertexRef(_) | Value::EdgeRef(_))
 }
 
 fn has_type(value: &Value, kind: GType) -> bool {

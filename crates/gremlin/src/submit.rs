@@ -80,7 +80,8 @@ impl<'a> Execution<'a> {
     fn new(txn: &'a mut Transaction, query: &'a Query, options: &Options) -> Self {
         let run = Run::new(txn, query, options);
         let pipeline = Pipeline::new(&run, &query.plan.stages, Scope::root(), vec![Traverser::seed()], false);
-        let detail = if options.with_properties { Detail::WithProperties } else { Detail::IdAndLabel };
+        let detail =
+            if options.with_properties && !query.references_only { Detail::WithProperties } else { Detail::IdAndLabel };
         Self { run, pipeline, detail }
     }
 

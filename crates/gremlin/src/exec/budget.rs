@@ -1,5 +1,6 @@
 //! Counts the memory that a query's steps hold, so that a runaway query fails before the process does.
 
+use std::fmt::{self, Display, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -9,7 +10,7 @@ use super::Traverser;
 use crate::{GremlinError, Result};
 
 /// Deeper values are refused, since comparing, sending and freeing one all recurse.
-const DEEPEST_VALUE: usize = 200;
+pub(crate) const DEEPEST_VALUE: usize = 200;
 /// A traverser shares all of its path but about one entry.
 const PATH_ENTRY_BYTES: usize = 80;
 
@@ -83,13 +84,37 @@ impl Held {
         self.add(values.into_iter().map(|value| size_of::<Value>() + own_bytes(value)).sum())
     }
 
+    /// Counts `bulk` copies of a value, and returns that number.
+    pub(crate) fn add_copies(&mut self, value: &Value, bulk: u64) -> Result<usize> {
+        let copies = usize::try_from(bulk).unwrap_or(usize::MAX);
+        self.add(copies.saturating_mul(size_of::<Value>()).saturating_add(own_bytes(value))).map(|()| copies)
+    }
+
     pub(crate) fn add_rows(&mut self, rows: &[Traverser]) -> Result<()> {
-        let owned = |row: &Traverser| own_bytes(&row.value) + if row.has_path() { PATH_ENTRY_BYTES } else { 0 };
+        let owned = |row: &Traverser| {
+            own_bytes(&row.value) + if row.has_path() { PATH_ENTRY_BYTES + row.sack().map_or(0, own_bytes) } else { 0 }
+        };
         self.add(size_of_val(rows) + rows.iter().map(owned).sum::<usize>())
     }
 
     pub(crate) fn add_path_entries(&mut self, entries: usize) -> Result<()> {
         self.add(entries * PATH_ENTRY_BYTES)
+    }
+
+    /// Appends text, counting each piece before it is copied.
+    pub(crate) fn append(&mut self, out: &mut String, text: impl Display) -> Result<()> {
+        struct Counting<'a>(&'a mut Held, &'a mut String);
+        impl Write for Counting<'_> {
+            fn write_str(&mut self, piece: &str) -> fmt::Result {
+                self.0.add(piece.len()).map_err(|_| fmt::Error)?;
+                self.1.write_str(piece)
+            }
+        }
+        write!(Counting(self, out), "{text}").map_err(|_| GremlinError::Memory(self.budget.0.limit))
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.bytes
     }
 
     pub(crate) fn release(&mut self) {
@@ -120,8 +145,7 @@ fn own_bytes(value: &Value) -> usize {
 
 /// Appends `bulk` copies of a value, if they fit.
 pub(crate) fn unbulk(out: &mut Vec<Value>, value: Value, bulk: u64, held: &mut Held) -> Result<()> {
-    let copies = usize::try_from(bulk).unwrap_or(usize::MAX);
-    held.add(copies.saturating_mul(size_of::<Value>()).saturating_add(own_bytes(&value)))?;
+    let copies = held.add_copies(&value, bulk)?;
     out.extend(std::iter::repeat_n(value, copies));
     Ok(())
 }

@@ -4,6 +4,7 @@ mod budget;
 mod child;
 mod elements;
 mod pipeline;
+mod random;
 mod side_effects;
 mod traverser;
 
@@ -16,12 +17,13 @@ use smol_str::SmolStr;
 use yanus_graph::Transaction;
 use yanus_graph_codec::Value;
 
-pub(crate) use budget::{Budget, Held, unbulk};
+pub(crate) use budget::{Budget, DEEPEST_VALUE, Held, unbulk};
 pub(crate) use child::child_inputs;
 pub(crate) use elements::{OwnedProperty, PropertyForm};
 pub(crate) use pipeline::{Event, Flow, Operator, Pipeline, Runner, Transform};
+pub(crate) use random::{Dice, JavaRandom, java_bucket};
 pub(crate) use side_effects::{SideEffect, SideEffects};
-pub(crate) use traverser::{Batch, Merger, Paths, Traverser, keep_where, replace_values};
+pub(crate) use traverser::{Batch, Merger, NO_VALUE, Paths, Traverser, keep_where, replace_values};
 
 use crate::plan::Query;
 use crate::steps::dedup::Seen;
@@ -38,6 +40,11 @@ pub(crate) struct Run<'a> {
     pub(crate) batch_size: usize,
     pub(crate) budget: Budget,
     pub(crate) side_effects: SideEffects,
+    /// By the address of the step that each belongs to.
+    generators: HashMap<usize, JavaRandom>,
+    pub(crate) stopwatches: HashMap<usize, Instant>,
+    /// Whether equal traversers may merge wherever that saves work.
+    pub(crate) merges_freely: bool,
     checks_nesting: bool,
     timeout: Option<Duration>,
     started: Instant,
@@ -53,6 +60,9 @@ impl<'a> Run<'a> {
             batch_size: options.batch_size.max(1),
             side_effects: SideEffects::new(&query.side_effects, budget.hold()),
             budget,
+            generators: HashMap::default(),
+            stopwatches: HashMap::default(),
+            merges_freely: query.merges_freely,
             checks_nesting: query.may_nest_deeply,
             timeout: options.timeout,
             started: Instant::now(),
@@ -96,7 +106,7 @@ impl<'a> Run<'a> {
             None => None,
         };
         let find = |row: &Traverser| match &row.value {
-            Value::Map(map) if map.contains_key(key) => map.get(key).cloned(),
+            Value::Map(map) | Value::Tree(map) if map.contains_key(key) => map.get(key).cloned(),
             _ => side_effect.clone().or_else(|| row.labelled(key.as_str()?, pop)),
         };
         Ok(rows.iter().map(find).collect())

@@ -17,6 +17,8 @@ pub(crate) struct SideEffect {
     pub(crate) reducer: Operator,
 }
 
+const UNDECLARED: SideEffect = SideEffect { value: Value::Null, reducer: Operator::Assign };
+
 pub(crate) struct SideEffects {
     values: HashMap<SmolStr, SideEffect>,
     /// Members of groups, which are reduced when the side effect is read.
@@ -31,7 +33,11 @@ impl SideEffects {
 
     /// The compiler declares every name that a step updates.
     pub(crate) fn declared(&mut self, name: &SmolStr) -> &mut SideEffect {
-        self.values.entry(name.clone()).or_insert(SideEffect { value: Value::Null, reducer: Operator::Assign })
+        self.values.entry(name.clone()).or_insert(UNDECLARED)
+    }
+
+    pub(crate) fn declared_and_held(&mut self, name: &SmolStr) -> (&mut Value, &mut Held) {
+        (&mut self.values.entry(name.clone()).or_insert(UNDECLARED).value, &mut self.held)
     }
 }
 

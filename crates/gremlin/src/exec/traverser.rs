@@ -12,7 +12,8 @@ use crate::{GremlinError, Result};
 
 pub(crate) type Batch = Vec<Traverser>;
 
-const SEED: Value = Value::Token(Token::Barrier(Barrier::NormSack));
+/// A token that is only ever an argument, so it can stand where there is no value.
+pub(crate) const NO_VALUE: Value = Value::Token(Token::Barrier(Barrier::NormSack));
 
 /// How much history traversers carry. The compiler chooses the least that the query needs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,13 +43,13 @@ impl Traverser {
         Self { value, bulk: 1, parent: 0, side: None, leaves_loop: false, path: History(None) }
     }
 
-    /// What sets a traversal off. Its value is a token that is only ever an argument, and no result.
+    /// What sets a traversal off. It is no result.
     pub(crate) fn seed() -> Self {
-        Self::new(SEED)
+        Self::new(NO_VALUE)
     }
 
     pub(crate) fn is_seed(&self) -> bool {
-        self.value == SEED
+        self.value == NO_VALUE
     }
 
     /// One whose history starts here, as after a reducing step.
@@ -81,8 +82,14 @@ impl Traverser {
     }
 
     pub(crate) fn add_labels(&mut self, labels: &Arc<[SmolStr]>, paths: Paths) {
+        if let Some(sack) = self.sack().cloned() {
+            self.replace_sack(None);
+            self.add_labels(labels, paths);
+            return self.replace_sack(Some(sack));
+        }
         let path = History(self.path.0.take());
         self.path = match path.0.as_deref().filter(|_| paths == Paths::Full) {
+            _ if labels.is_empty() => path,
             Some(last) => {
                 let all = match &last.labels {
                     None => labels.clone(),
@@ -96,6 +103,26 @@ impl Traverser {
         };
     }
 
+    /// `None` until it gets a sack other than the query's first.
+    pub(crate) fn sack(&self) -> Option<&Value> {
+        self.path.sack().map(|entry| &entry.value)
+    }
+
+    pub(crate) fn replace_sack(&mut self, sack: Option<Value>) {
+        let path = self.path.without_sack().clone();
+        self.path = match sack {
+            Some(sack) => path.topped(sack, Some(Arc::default())),
+            None => path,
+        };
+    }
+
+    /// What equal traversers share. With no history to lead back to an edge, the side no longer matters.
+    pub(crate) fn likeness(&self) -> Self {
+        let side = self.side.filter(|_| self.has_path() || matches!(self.value, Value::EdgeRef(_)));
+        Self { bulk: 0, side, ..self.clone() }
+    }
+
+    /// Whether it has a path or a sack.
     pub(crate) fn has_path(&self) -> bool {
         self.path.0.is_some()
     }
@@ -153,6 +180,8 @@ fn checked_bulk(bulk: Option<u64>) -> Result<u64> {
 }
 
 /// A list that traversers share the older part of, newest entry first.
+///
+/// A sack rides on top as an entry with an empty list of labels, so a traverser without one is no larger for it.
 #[derive(Clone, Debug)]
 struct History(Option<Arc<Entry>>);
 
@@ -165,19 +194,39 @@ struct Entry {
 
 impl History {
     fn pushed(self, value: Value, labels: Option<Arc<[SmolStr]>>) -> Self {
+        match self.sack() {
+            None => self.topped(value, labels),
+            Some(sack) => sack.previous.clone().topped(value, labels).topped(sack.value.clone(), sack.labels.clone()),
+        }
+    }
+
+    #[inline]
+    fn sack(&self) -> Option<&Entry> {
+        self.0.as_deref().filter(|top| top.labels.as_ref().is_some_and(|labels| labels.is_empty()))
+    }
+
+    fn without_sack(&self) -> &Self {
+        self.sack().map_or(self, |sack| &sack.previous)
+    }
+
+    fn topped(self, value: Value, labels: Option<Arc<[SmolStr]>>) -> Self {
         Self(Some(Arc::new(Entry { value, labels, previous: self })))
     }
 
     fn entries(&self) -> impl Iterator<Item = &Entry> + Clone {
+        self.without_sack().with_sack()
+    }
+
+    fn with_sack(&self) -> impl Iterator<Item = &Entry> + Clone {
         std::iter::successors(self.0.as_deref(), |entry| entry.previous.0.as_deref())
     }
 }
 
 impl PartialEq for History {
     fn eq(&self, other: &Self) -> bool {
-        self.entries()
+        self.with_sack()
             .map(|entry| (&entry.value, &entry.labels))
-            .eq(other.entries().map(|entry| (&entry.value, &entry.labels)))
+            .eq(other.with_sack().map(|entry| (&entry.value, &entry.labels)))
     }
 }
 
@@ -185,7 +234,7 @@ impl Eq for History {}
 
 impl Hash for History {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.entries().for_each(|entry| entry.value.hash(state));
+        self.with_sack().for_each(|entry| entry.value.hash(state));
     }
 }
 
@@ -213,13 +262,19 @@ impl Merger {
         let next = self.rows.len();
         let index = match row.value {
             Value::VertexRef(vertex) if !row.has_path() => *self.vertices.entry((row.parent, vertex.0)).or_insert(next),
-            _ => *self.others.entry(Traverser { bulk: 0, ..row.clone() }).or_insert(next),
+            _ => *self.others.entry(row.likeness()).or_insert(next),
         };
         match self.rows.get_mut(index) {
             Some(first) => row.add_bulk_to(&mut first.bulk)?,
             None => self.rows.push(row),
         }
         Ok(())
+    }
+
+    pub(crate) fn merged(rows: impl IntoIterator<Item = Traverser>) -> Result<Batch> {
+        let mut merger = Self::default();
+        rows.into_iter().try_for_each(|row| merger.add(row))?;
+        Ok(merger.rows)
     }
 
     pub(crate) fn rows(&self) -> &[Traverser] {

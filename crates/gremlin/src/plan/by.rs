@@ -1,12 +1,16 @@
 //! What a step asks of each traverser: a `by()` modulator, or an argument that may be a traversal.
 
 use smol_str::SmolStr;
-use yanus_graph_codec::{Column, T, Token, Value};
-use yanus_gremlin_lang::Arg;
+use yanus_graph_codec::{Column, GType, T, Token, Value};
+use yanus_gremlin_lang::{Arg, Instruction};
 
 use super::{Call, Compiler, Plan};
 use crate::exec::{Run, Scope, Traverser};
+use crate::predicate::Predicate;
+use crate::steps::branch::Branch;
 use crate::steps::collections::column_of;
+use crate::steps::filter::Condition;
+use crate::steps::map::Map;
 use crate::{GremlinError, Result};
 
 #[derive(Default)]
@@ -19,6 +23,8 @@ pub(crate) enum By {
     Constant(Value),
     /// Its first result.
     Plan(Plan),
+    /// Null where the modulator has no value.
+    OrNull(Box<By>),
 }
 
 impl By {
@@ -27,13 +33,32 @@ impl By {
         if call.name != "by" {
             return Err(call.misplaced());
         }
-        Self::from_args(call, compiler)
+        Ok(Self::from_args(call, compiler)?.productive(compiler))
+    }
+
+    /// As `ProductiveByStrategy` would have it.
+    pub(crate) fn productive(self, compiler: &Compiler) -> Self {
+        match (&compiler.strategies.productive, &self) {
+            (Some(exempt), Self::Key(key)) if exempt.contains(&key.into()) => self,
+            (Some(_), Self::Key(_) | Self::Plan(_)) => Self::OrNull(Box::new(self)),
+            _ => self,
+        }
+    }
+
+    /// The value of a key, unless a strategy hides it.
+    pub(crate) fn key(key: SmolStr, compiler: &mut Compiler) -> Result<Self> {
+        if compiler.property_visibility()?.is_none() {
+            return Ok(Self::Key(key));
+        }
+        let visible = compiler.chain(&[Instruction::new("values", vec![key.clone().into()])], false)?;
+        let is_vertex = Condition::Is(Predicate::TypeOf(GType::Vertex));
+        Ok(Self::Plan(Plan::of(Branch::either(is_vertex, visible, Plan::of(Map(Self::Key(key)))))))
     }
 
     pub(crate) fn from_args(call: Call<'_>, compiler: &mut Compiler) -> Result<Self> {
         Ok(match call.args {
             [] => Self::Identity,
-            [Arg::Value(Value::String(key))] => Self::Key(key.clone()),
+            [Arg::Value(Value::String(key))] => Self::key(key.clone(), compiler)?,
             [Arg::Value(Value::Token(Token::T(token)))] => Self::Token(*token),
             [Arg::Value(Value::Token(Token::Column(column)))] => Self::Column(*column),
             [Arg::Traversal(child)] => Self::Plan(compiler.child(child)?),
@@ -60,7 +85,15 @@ impl By {
 
     /// The child traversals among some modulators.
     pub(crate) fn plans<'a>(all: impl IntoIterator<Item = &'a mut Self>) -> Vec<&'a mut Plan> {
-        all.into_iter().filter_map(|by| if let Self::Plan(plan) = by { Some(plan) } else { None }).collect()
+        all.into_iter().filter_map(Self::plan).collect()
+    }
+
+    fn plan(&mut self) -> Option<&mut Plan> {
+        match self {
+            Self::Plan(plan) => Some(plan),
+            Self::OrNull(inner) => inner.plan(),
+            _ => None,
+        }
     }
 
     /// The modulator, or the identity where none was given.
@@ -86,6 +119,10 @@ impl By {
             }
             Self::Key(key) => single_values(run, rows, key).await,
             Self::Plan(plan) => Box::pin(run.first_results(scope, plan, rows)).await,
+            Self::OrNull(inner) => {
+                let found = Box::pin(inner.evaluate(run, scope, rows)).await?;
+                Ok(found.into_iter().map(|value| Some(value.unwrap_or_default())).collect())
+            }
         }
     }
 
@@ -124,7 +161,7 @@ impl By {
             return Ok(value.clone());
         }
         let value = Box::pin(self.evaluate(run, scope, std::slice::from_ref(row))).await?.pop().flatten();
-        value.ok_or_else(|| GremlinError::Evaluation("The provided traverser does not map to a value".into()))
+        value.ok_or_else(GremlinError::no_value)
     }
 }
 
@@ -132,7 +169,9 @@ async fn single_values(run: &mut Run<'_>, rows: &[Traverser], key: &SmolStr) -> 
     let start = |row: &Traverser| match &row.value {
         Value::VertexRef(_) | Value::EdgeRef(_) | Value::VertexPropertyRef(_) => Ok(None),
         Value::Vertex(_) | Value::Edge(_) | Value::VertexProperty(_) => Ok(None),
-        Value::Map(map) => Ok(Some(map.get(&Value::String(key.clone())).cloned().unwrap_or_default())),
+        Value::Map(map) | Value::Tree(map) => {
+            Ok(Some(map.get(&Value::String(key.clone())).cloned().unwrap_or_default()))
+        }
         other => Err(GremlinError::Evaluation(format!(
             "The by(\"{key}\") modulator can only be applied to a traverser that is an Element or a Map, not {}",
             other.type_name()

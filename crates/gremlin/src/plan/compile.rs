@@ -7,10 +7,13 @@ use yanus_gremlin_lang::{Arg, Bytecode, Instruction};
 
 use super::rewrite::rewrite;
 use super::schedule::schedule;
+use super::strategies::Strategies;
+use super::visibility::Guard;
 use super::{Call, Plan, Query, Stage, Traits, with_stack};
 use crate::exec::{Paths, SideEffect};
 use crate::steps::filter::{Condition, Filter};
 use crate::steps::repeat::LoopParts;
+use crate::steps::sack::Sacks;
 use crate::steps::select::Label;
 use crate::steps::write::add_property;
 use crate::{GremlinError, Result, Rewrites};
@@ -29,6 +32,13 @@ pub(crate) struct Compiler {
     nestings: usize,
     /// How many loop bodies enclose the steps being compiled.
     pub(crate) loop_depth: usize,
+    /// Whether a step compiled so far gives labels.
+    pub(crate) has_labels: bool,
+    pub(crate) sacks: Sacks,
+    merges_freely: bool,
+    pub(crate) strategies: Strategies,
+    /// How much of the strategies' criteria has been compiled.
+    pub(super) criteria_bytes: usize,
 }
 
 impl Query {
@@ -42,8 +52,13 @@ impl Query {
             labels_read: Some(HashSet::default()),
             nestings: 0,
             loop_depth: 0,
+            has_labels: false,
+            sacks: Sacks::default(),
+            merges_freely: true,
+            strategies: Strategies::default(),
+            criteria_bytes: 0,
         };
-        bytecode.sources.iter().try_for_each(|source| compiler.configure(source.into(), bytecode))?;
+        compiler.configure(bytecode)?;
         match bytecode.steps.first().map(|first| first.name.as_str()) {
             Some("V" | "E" | "addV" | "addE" | "mergeV" | "mergeE" | "inject" | "union" | "call" | "io") => {}
             _ => {
@@ -56,8 +71,16 @@ impl Query {
         compiler.has_effects = plan.stages.iter().any(Stage::has_effects);
         rewrite(&mut plan, &compiler, true);
         schedule(&mut plan, false);
-        let Compiler { paths, side_effects, nestings, .. } = compiler;
-        Ok(Self { plan, paths, side_effects, may_nest_deeply: nestings > HARMLESS_NESTINGS })
+        let Compiler { paths, side_effects, nestings, merges_freely, strategies, .. } = compiler;
+        let references_only = strategies.references_only;
+        Ok(Self {
+            plan,
+            paths,
+            side_effects,
+            may_nest_deeply: nestings > HARMLESS_NESTINGS,
+            merges_freely,
+            references_only,
+        })
     }
 }
 
@@ -90,6 +113,12 @@ impl Compiler {
         self.labels_read = None;
     }
 
+    /// From here on, no rewrite may change which traversers are equal, or merge them.
+    pub(crate) fn keep_traversers_apart(&mut self) {
+        self.merges_freely = false;
+        self.rewrites.remove(Rewrites::MERGE_EQUAL | Rewrites::DROP_UNUSED_LABELS);
+    }
+
     /// Notes that a step looks `key` up as `select()` does.
     pub(crate) fn need_label(&mut self, key: &Value) {
         if let (Some(labels), Value::String(label)) = (&mut self.labels_read, key) {
@@ -113,7 +142,7 @@ impl Compiler {
 
     fn compile_calls(&mut self, calls: &[Instruction], root: bool) -> Result<Plan> {
         let mut plan = Plan::default();
-        if Condition::is_infix(calls) {
+        if Condition::is_infix(calls) && !self.strategies.ignores_infix {
             let (start, rest) = calls.split_at(usize::from(root));
             let (rest, end) = rest.split_at(rest.len() - usize::from(rest.last().is_some_and(is_discard)));
             plan = self.chain(start, root)?;
@@ -124,7 +153,12 @@ impl Compiler {
 
         plan.stages.reserve(calls.len());
         let mut open_loop: Option<LoopParts> = None;
-        for (index, call) in calls.iter().map(Call::from).enumerate() {
+        let mut guard: Option<Guard> = None;
+        for (index, call) in calls.iter().enumerate() {
+            plan.stages
+                .extend(guard.take_if(|guard| !guard.waits_for(call)).into_iter().flat_map(|guard| guard.plan.stages));
+            let call = Call::from(call);
+            self.has_labels |= call.name == "as";
             let is_loop_part = LoopParts::takes(call.name);
             if let Some(finished) =
                 open_loop.take_if(|parts| !(is_loop_part && parts.lacks(call.name) || call.name == "as"))
@@ -146,9 +180,10 @@ impl Compiler {
                 {
                     self.modulate(&mut plan, call)?;
                 }
-                _ => self.add_step(&mut plan, call, root && index == 0)?,
+                _ => guard = self.add_governed(&mut plan, call, root && index == 0)?.or(guard),
             }
         }
+        plan.stages.extend(guard.into_iter().flat_map(|guard| guard.plan.stages));
         if let Some(finished) = open_loop {
             finished.finish(&mut plan)?;
         }

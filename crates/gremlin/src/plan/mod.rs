@@ -7,6 +7,8 @@ mod lookahead;
 mod rewrite;
 mod schedule;
 mod source;
+mod strategies;
+mod visibility;
 mod vocabulary;
 
 use std::any::Any;
@@ -33,6 +35,10 @@ pub(crate) struct Query {
     pub(crate) side_effects: HashMap<SmolStr, SideEffect>,
     /// Whether values could grow so deep, or share so much, that they have to be measured as they are made.
     pub(crate) may_nest_deeply: bool,
+    /// False where merging equal traversers would show in sacks.
+    pub(crate) merges_freely: bool,
+    /// Elements in results have only their id and label.
+    pub(crate) references_only: bool,
 }
 
 #[derive(Default)]
@@ -98,7 +104,8 @@ impl Stage {
 
     /// Whether handling one traverser can change what the next one sees. A barrier's own update comes after them all.
     pub(crate) fn has_effects(&self) -> bool {
-        self.all_traits.contains(Traits::WRITES) || self.child_traits.contains(Traits::UPDATES)
+        self.all_traits.intersects(Traits::WRITES | Traits::STEPWISE)
+            || self.child_traits.intersects(Traits::UPDATES | Traits::DRAWS)
     }
 
     pub(crate) fn get<S: Step>(&self) -> Option<&S> {
@@ -154,6 +161,10 @@ bitflags::bitflags! {
         const LOOPS = 1 << 9;
         /// Puts values inside new ones.
         const NESTS = 1 << 10;
+        /// Draws seeded random numbers.
+        const DRAWS = 1 << 14;
+        /// Updates or draws as each traverser passes, and not after them all.
+        const STEPWISE = 1 << 15;
 
         const FILTER = Self::PER_TRAVERSER.bits() | Self::KEEPS_VALUE.bits();
         const REDUCER = Self::BARRIER.bits() | Self::REDUCES.bits();

@@ -52,6 +52,26 @@ impl Operator for Waiting {
     }
 }
 
+/// A barrier that does its work once it has all its input.
+#[async_trait]
+pub(crate) trait Whole: Sync {
+    async fn finish(&self, run: &mut Run<'_>, scope: &Scope, rows: Batch) -> Result<Batch>;
+}
+
+pub(crate) fn wait_for_all<'p>(step: &'p dyn Whole, run: &Run<'_>) -> Runner<'p> {
+    Runner::operator((step, Waiting::new(run)))
+}
+
+#[async_trait]
+impl Operator for (&dyn Whole, Waiting) {
+    async fn handle(&mut self, run: &mut Run<'_>, flow: &mut Flow<'_>, event: Event<'_>) -> Result<Batch> {
+        match event {
+            Event::Input(batch) => self.1.add(batch).map(|()| Batch::new()),
+            Event::More | Event::End => self.0.finish(run, flow.scope, self.1.take()).await,
+        }
+    }
+}
+
 /// Merges equal traversers, so that the next hop is made once for all of them.
 pub(crate) struct MergeEqual;
 

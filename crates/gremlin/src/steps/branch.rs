@@ -52,7 +52,20 @@ enum Case {
 
 impl Branch {
     pub(crate) fn local(plan: Plan) -> Self {
-        Self { branches: vec![plan], routing: Routing::All, shares_state: false, keeps_history: true, is_start: false }
+        Self::each_of(vec![plan])
+    }
+
+    pub(crate) fn flat_map(plan: Plan) -> Self {
+        Self { keeps_history: false, ..Self::local(plan) }
+    }
+
+    /// Each traverser goes through all the branches, apart from the others.
+    pub(crate) fn each_of(branches: Vec<Plan>) -> Self {
+        Self { branches, routing: Routing::All, shares_state: false, keeps_history: true, is_start: false }
+    }
+
+    pub(crate) fn either(condition: Condition, if_so: Plan, if_not: Plan) -> Self {
+        Self { routing: Routing::If(condition), ..Self::each_of(vec![if_so, if_not]) }
     }
 
     pub(crate) fn compile(call: Call<'_>, is_start: bool, compiler: &mut Compiler) -> Result<Self> {
@@ -60,7 +73,7 @@ impl Branch {
         Ok(match (call.name, call.args) {
             ("union", _) => shared(compiler.children(call)?, Routing::All),
             ("local", _) => Self::local(compiler.only_child(call)?),
-            ("flatMap", _) => Self { keeps_history: false, ..Self::local(compiler.only_child(call)?) },
+            ("flatMap", _) => Self::flat_map(compiler.only_child(call)?),
             ("coalesce", _) => Self {
                 shares_state: false,
                 keeps_history: false,

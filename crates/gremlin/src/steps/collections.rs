@@ -14,7 +14,7 @@ use super::reduce::{Accumulator, Reduction};
 pub(crate) fn items(value: &Value) -> Cow<'_, [Value]> {
     match value {
         Value::Set(items) => items.iter().cloned().collect(),
-        Value::Map(map) => {
+        Value::Map(map) | Value::Tree(map) => {
             map.iter().map(|(key, value)| Value::Entry(Arc::new((key.clone(), value.clone())))).collect()
         }
         Value::Path(path) => Cow::Borrowed(&path.objects),
@@ -22,18 +22,35 @@ pub(crate) fn items(value: &Value) -> Cow<'_, [Value]> {
     }
 }
 
+/// Whether it is a list, a set, a map or one of their kin. A path is not.
+pub(crate) fn is_collection(value: &Value) -> bool {
+    use Value::{Array, BulkSet, List, Map, Set, Tree, Vector};
+    matches!(value, List(_) | Set(_) | BulkSet(_) | Map(_) | Tree(_) | Vector(_) | Array(_))
+}
+
+/// The items of what Java can iterate: a path, or any collection but a map.
+pub(crate) fn iterable(value: &Value) -> Option<Cow<'_, [Value]>> {
+    (matches!(value, Value::Path(_)) || is_collection(value) && value.as_map().is_none()).then(|| items(value))
+}
+
+/// The map that unfolds to these entries.
+pub(crate) fn from_entries(entries: impl Iterator<Item = Value>) -> Value {
+    Value::map(entries.filter_map(|entry| if let Value::Entry(entry) = entry { Some((*entry).clone()) } else { None }))
+}
+
 fn size(value: &Value) -> usize {
     match value {
         Value::Set(items) => items.len(),
-        Value::Map(map) => map.len(),
+        Value::BulkSet(items) => items.len(),
+        Value::Map(map) | Value::Tree(map) => map.len(),
         _ => items(value).len(),
     }
 }
 
 pub(crate) fn column_of(value: &Value, column: Column) -> Result<Value> {
     Ok(match (value, column) {
-        (Value::Map(map), Column::Keys) => Value::set(map.keys().cloned()),
-        (Value::Map(map), Column::Values) => Value::list(map.values().cloned()),
+        (Value::Map(map) | Value::Tree(map), Column::Keys) => Value::set(map.keys().cloned()),
+        (Value::Map(map) | Value::Tree(map), Column::Values) => Value::list(map.values().cloned()),
         (Value::Entry(entry), Column::Keys) => entry.0.clone(),
         (Value::Entry(entry), Column::Values) => entry.1.clone(),
         (Value::Path(path), Column::Keys) => {
@@ -77,7 +94,8 @@ pub(crate) fn tail(tail: Tail) -> Function {
 /// Part of a collection, as the same kind of collection. Any other value stays whole.
 fn slice(value: &Value, start: usize, length: usize) -> Value {
     match value {
-        Value::Map(map) => {
+        Value::BulkSet(items) => Value::set(items.iter().skip(start).take(length)),
+        Value::Map(map) | Value::Tree(map) => {
             Value::map(map.iter().skip(start).take(length).map(|(key, value)| (key.clone(), value.clone())))
         }
         Value::Set(items) => Value::set(items.iter().skip(start).take(length).cloned()),

@@ -1,7 +1,8 @@
 //! Filters on a value or by child traversals: `is`, `filter`, `not`, `and`, `or`, `where(traversal)` and `fail`.
 
 use futures::future::BoxFuture;
-use yanus_gremlin_lang::{Arg, Instruction};
+use yanus_graph_codec::Token;
+use yanus_gremlin_lang::{Arg, Bytecode, Instruction};
 
 use super::prelude::*;
 use crate::exec::{child_inputs, keep_where};
@@ -50,7 +51,7 @@ impl Condition {
 
     pub(crate) fn compile(mut calls: &[Instruction], variables: bool, compiler: &mut Compiler) -> Result<Self> {
         for (marker, join) in [("or", Self::Or as fn(Vec<Self>) -> Self), ("and", Self::And)] {
-            if calls.iter().any(|call| is_marker(call, marker)) {
+            if calls.iter().any(|call| is_marker(call, marker)) && !compiler.strategies.ignores_infix {
                 let parts =
                     calls.split(|call| is_marker(call, marker)).map(|part| Self::compile(part, variables, compiler));
                 return parts.collect::<Result<_>>().map(join);
@@ -172,6 +173,16 @@ impl Transform for Filter {
 }
 
 impl Filter {
+    /// Gremlin 3.7's `has(key, traversal)`: the traversal has a result for the key's values.
+    pub(crate) fn has_result(key: &Arg, test: &Bytecode, compiler: &mut Compiler) -> Result<Self> {
+        let first = match key {
+            Arg::Value(Value::Token(Token::T(token))) => Instruction::new(token.name(), Vec::new()),
+            key => Instruction::new("values", vec![key.clone()]),
+        };
+        let calls = [first, Instruction::new("filter", vec![Arg::Traversal(test.clone())])];
+        Condition::compile(&calls, false, compiler).map(Self)
+    }
+
     pub(crate) fn is(call: Call<'_>) -> Result<Self> {
         match call.args {
             [test] => call.predicate(test).map(Condition::Is).map(Self),

@@ -5,13 +5,15 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 use yanus_graph_codec::{Map, number};
+use yanus_gremlin_lang::Arg;
 
 use super::barrier::Waiting;
 use super::map;
 use super::prelude::*;
 use super::reduce::{Reduce, Reduction, one_for_each_parent};
+use crate::exec::java_bucket;
 
-fn traits_of(name: &Option<SmolStr>) -> Traits {
+pub(super) fn traits_of(name: &Option<SmolStr>) -> Traits {
     Traits::NESTS
         | if name.is_some() { Traits::KEEPS_VALUE | Traits::BARRIER | Traits::UPDATES } else { Traits::REDUCER }
 }
@@ -142,9 +144,8 @@ impl Step for Group {
     }
 
     fn modulate(&mut self, call: Call<'_>, compiler: &mut Compiler) -> Result<()> {
-        let by = By::modulator(call, compiler)?;
-        if self.key.is_none() {
-            self.key = Some(by);
+        if self.key.is_none() || call.name != "by" {
+            self.key = Some(By::modulator(call, compiler)?);
             return Ok(());
         }
         if std::mem::replace(&mut self.has_own_value, true) {
@@ -152,7 +153,7 @@ impl Step for Group {
                 "The key and value traversals for group()-step have already been set".into(),
             ));
         }
-        self.value = Arc::new(match by {
+        self.value = Arc::new(match By::from_args(call, compiler)? {
             By::Plan(plan)
                 if plan.stages.iter().any(|stage| {
                     stage.traits.intersects(Traits::STATEFUL) && !stage.traits.contains(Traits::UPDATES)
@@ -161,8 +162,8 @@ impl Step for Group {
                 plan
             }
             // With nothing to reduce them, the last member that has a value gives the group's.
-            By::Plan(plan) => {
-                let mut last = Plan::of(map::Map(By::Plan(plan)));
+            by if matches!(call.args, [Arg::Traversal(_)]) => {
+                let mut last = Plan::of(map::Map(by.productive(compiler)));
                 last.push(super::range::Tail(1));
                 last
             }
@@ -207,9 +208,25 @@ impl PendingGroups {
     }
 
     /// A group for which the value traversal gives nothing is left out.
-    async fn entries(&self, run: &mut Run<'_>, scope: &Scope, members: Batch) -> Result<Vec<((u32, Value), Value)>> {
+    async fn entries(
+        &self,
+        run: &mut Run<'_>,
+        scope: &Scope,
+        mut members: Batch,
+    ) -> Result<Vec<((u32, Value), Value)>> {
+        let mut keys: Vec<_> = self.keys.iter().enumerate().collect();
+        if self.value.all_traits().contains(Traits::DRAWS) {
+            // Which group gets which of a seed's numbers follows the order of TinkerPop's hash map.
+            let mut sizes = vec![0; self.keys.iter().map(|key| key.0 as usize + 1).max().unwrap_or(0)];
+            self.keys.iter().for_each(|key| sizes[key.0 as usize] += 1);
+            keys.sort_by_key(|(_, (parent, key))| (*parent, java_bucket(key, sizes[*parent as usize])));
+            let mut ranks = vec![0; keys.len()];
+            keys.iter().zip(0..).for_each(|(&(group, _), rank)| ranks[group] = rank);
+            members.iter_mut().for_each(|member| member.parent = ranks[member.parent as usize]);
+            members.sort_by_key(|member| member.parent);
+        }
         let values = run.first_accepted(scope.child(self.keys.len()), &self.value, members, |_| true).await?;
-        Ok(self.keys.iter().cloned().zip(values).filter_map(|(key, value)| Some((key, value?))).collect())
+        Ok(keys.into_iter().zip(values).filter_map(|((_, key), value)| Some((key.clone(), value?))).collect())
     }
 }
 

@@ -63,6 +63,11 @@ impl Has {
     }
 }
 
+/// Whether the call compiles to a [`Has`].
+pub(crate) fn is_plain_test(call: &yanus_gremlin_lang::Instruction) -> bool {
+    call.name.starts_with("has") && !call.args.iter().any(|arg| matches!(arg, Arg::Traversal(_)))
+}
+
 fn own_id(value: Value) -> Value {
     match value {
         Value::Vertex(vertex) => vertex.id.clone(),

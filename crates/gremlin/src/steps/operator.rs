@@ -19,16 +19,22 @@ pub(crate) fn combine(operator: Operator, total: &mut Value, next: &Value) -> Re
         (Operator::Max, total, _) => number::max(total, next)?,
         (Operator::And, Value::Bool(total), Value::Bool(next)) => Value::Bool(*total && *next),
         (Operator::Or, Value::Bool(total), Value::Bool(next)) => Value::Bool(*total || *next),
+        (Operator::AddAll, Value::BulkSet(total), Value::BulkSet(_)) if total.is_empty() => next.clone(),
         (Operator::AddAll, Value::Map(total), Value::Map(next)) => {
             Arc::make_mut(total).extend(next.iter().map(|(key, value)| (key.clone(), value.clone())));
             return Ok(());
         }
-        (Operator::AddAll, Value::List(total), Value::List(_) | Value::Set(_)) => {
+        (Operator::AddAll, Value::List(total), Value::List(_) | Value::Set(_) | Value::BulkSet(_)) => {
             Arc::make_mut(total).extend_from_slice(&super::collections::items(next));
             return Ok(());
         }
-        (Operator::AddAll, Value::Set(total), Value::List(_) | Value::Set(_)) => {
+        (Operator::AddAll, Value::Set(total), Value::List(_) | Value::Set(_) | Value::BulkSet(_)) => {
             Arc::make_mut(total).extend(super::collections::items(next).iter().cloned());
+            return Ok(());
+        }
+        (Operator::AddAll, Value::BulkSet(total), Value::List(_) | Value::Set(_) | Value::BulkSet(_)) => {
+            let total = Arc::make_mut(total);
+            super::collections::items(next).iter().for_each(|item| total.add(item.clone(), 1));
             return Ok(());
         }
         (_, total, _) => {

@@ -6,15 +6,15 @@ use yanus_graph::Detail;
 use yanus_graph_codec::{Order, Token, compare};
 use yanus_gremlin_lang::Arg;
 
-use super::collections::items;
+use super::collections::{from_entries, is_collection, items};
 use super::prelude::*;
-use crate::exec::replace_values;
+use crate::exec::{Dice, Merger, replace_values};
 
 /// With a limit, traversers past it are thrown out whenever this many more have gathered.
 const TOP_K_SLACK: usize = 4096;
 
 #[derive(Default)]
-struct Criteria(Vec<(By, Order)>);
+struct Criteria(Vec<(By, Order)>, Dice);
 
 /// A traverser and its sort keys.
 type Keyed = (smallvec::SmallVec<[Value; 1]>, Traverser);
@@ -25,6 +25,7 @@ impl Criteria {
             [args @ .., Arg::Value(Value::Token(Token::Order(order)))] => (*order, args),
             args => (Order::Asc, args),
         };
+        self.1 = compiler.strategies.dice;
         self.0.push((By::modulator(Call { args, ..call }, compiler)?, order));
         Ok(())
     }
@@ -40,6 +41,10 @@ impl Criteria {
 
     fn shuffles(&self) -> bool {
         self.0.last().is_some_and(|(_, order)| *order == Order::Shuffle)
+    }
+
+    fn traits(&self, own: Traits) -> Traits {
+        if self.shuffles() { self.1.traits(own - Traits::PER_TRAVERSER) } else { own }
     }
 
     /// Takes the rows and adds their keys, leaving out those that lack one. An error leaves the rows as they were.
@@ -74,10 +79,11 @@ impl Criteria {
     }
 
     /// Sorts within each parent. Ties keep their order.
-    fn sort(&self, rows: &mut [Keyed]) {
+    fn sort(&self, run: &mut Run<'_>, rows: &mut [Keyed]) {
         if self.shuffles() {
-            fastrand::shuffle(rows);
             rows.sort_by_key(|(_, row)| row.parent);
+            let generator = self.1.generator(run);
+            rows.chunk_by_mut(|a, b| a.1.parent == b.1.parent).for_each(|own| generator.shuffle(own));
         } else {
             rows.sort_by(|a, b| a.1.parent.cmp(&b.1.parent).then_with(|| self.compare(&a.0, &b.0)));
         }
@@ -102,7 +108,7 @@ pub(crate) struct Sort {
 
 impl Step for Sort {
     fn traits(&self) -> Traits {
-        Traits::KEEPS_VALUE | Traits::BARRIER
+        self.criteria.traits(Traits::KEEPS_VALUE | Traits::BARRIER)
     }
 
     fn start<'p>(&'p self, run: &Run<'_>, _: &Scope) -> Runner<'p> {
@@ -127,8 +133,8 @@ struct Sorting<'p> {
 }
 
 impl Sorting<'_> {
-    fn throw_out(&mut self, keep: usize) {
-        self.sort.criteria.sort(&mut self.rows);
+    fn throw_out(&mut self, run: &mut Run<'_>, keep: usize) {
+        self.sort.criteria.sort(run, &mut self.rows);
         let (mut parent, mut count) = (0, 0);
         self.rows.retain(|(_, row)| {
             count = if std::mem::replace(&mut parent, row.parent) == row.parent { count + 1 } else { 1 };
@@ -148,7 +154,12 @@ impl Operator for Sorting<'_> {
     async fn handle(&mut self, run: &mut Run<'_>, flow: &mut Flow<'_>, event: Event<'_>) -> Result<Batch> {
         let criteria = &self.sort.criteria;
         let Event::Input(batch) = event else {
-            criteria.sort(&mut self.rows);
+            if criteria.traits(Traits::BARRIER).contains(Traits::DRAWS) {
+                // TinkerPop shuffles equal traversers as one.
+                let merged = Merger::merged(self.rows.drain(..).map(|(_, row)| row))?;
+                self.rows.extend(merged.into_iter().map(|row| (Default::default(), row)));
+            }
+            criteria.sort(run, &mut self.rows);
             return Ok(std::mem::take(&mut self.rows).into_iter().map(|(_, row)| row).collect());
         };
         let mut keyed = criteria.keyed(run, flow.scope, batch).await?;
@@ -160,7 +171,7 @@ impl Operator for Sorting<'_> {
         let mut counted = self.rows.len();
         self.rows.append(&mut keyed);
         if let Some(keep) = keep.filter(|_| self.rows.len() >= 2 * self.kept + TOP_K_SLACK) {
-            self.throw_out(keep);
+            self.throw_out(run, keep);
             self.held.release();
             counted = 0;
         }
@@ -172,7 +183,7 @@ impl Operator for Sorting<'_> {
 pub(crate) struct SortLocal(Criteria);
 
 impl Step for SortLocal {
-    transform!(Traits::PER_TRAVERSER);
+    transform!(|step| step.0.traits(Traits::PER_TRAVERSER));
 
     fn children(&mut self) -> Vec<&mut Plan> {
         self.0.plans()
@@ -186,30 +197,24 @@ impl Step for SortLocal {
 #[async_trait]
 impl Transform for SortLocal {
     async fn apply(&self, run: &mut Run<'_>, scope: &Scope, batch: &mut Batch) -> Result<()> {
-        let sortable = |value: &Value| {
-            matches!(value, Value::List(_) | Value::Set(_) | Value::Map(_) | Value::Vector(_) | Value::Array(_))
-        };
         let mut members = Batch::new();
-        for (index, row) in batch.iter().enumerate().filter(|(_, row)| sortable(&row.value)) {
+        for (index, row) in batch.iter().enumerate().filter(|(_, row)| is_collection(&row.value)) {
             members.extend(items(&row.value).iter().map(|item| Traverser::fresh(item.clone(), index, run.paths)));
             run.budget.allows(members.len() * size_of::<Keyed>())?;
         }
         let mut keyed = self.0.keyed(run, scope, &mut members).await?;
-        self.0.sort(&mut keyed);
+        self.0.sort(run, &mut keyed);
         let mut sorted = keyed.into_iter().map(|(_, member)| member).peekable();
-        let rebuild =
-            |(index, row): (usize, &Traverser)| {
-                let own = std::iter::from_fn(|| {
-                    sorted.next_if(|member| member.parent as usize == index).map(|member| member.value)
-                });
-                Some(match &row.value {
-                    Value::Map(_) => Value::map(own.filter_map(|entry| {
-                        if let Value::Entry(entry) = entry { Some((*entry).clone()) } else { None }
-                    })),
-                    value if sortable(value) => Value::list(own),
-                    other => other.clone(),
-                })
-            };
+        let rebuild = |(index, row): (usize, &Traverser)| {
+            let own = std::iter::from_fn(|| {
+                sorted.next_if(|member| member.parent as usize == index).map(|member| member.value)
+            });
+            Some(match &row.value {
+                Value::Map(_) | Value::Tree(_) => from_entries(own),
+                value if is_collection(value) => Value::list(own),
+                other => other.clone(),
+            })
+        };
         let values: Vec<_> = batch.iter().enumerate().map(rebuild).collect();
         replace_values(batch, values, run.paths);
         Ok(())

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use yanus_graph_codec::Path;
 
 use super::prelude::*;
-use crate::exec::{keep_where, replace_values};
+use crate::exec::{NO_VALUE, keep_where, replace_values};
 use crate::plan::Ring;
 
 /// Up to this length, comparing all pairs beats hashing.
@@ -14,16 +14,23 @@ const SHORT_PATH: usize = 12;
 
 /// Which part of a path to take, and what to make of its objects.
 #[derive(Default)]
-struct View {
+pub(super) struct View {
     from: Option<SmolStr>,
     to: Option<SmolStr>,
-    ring: Ring,
+    pub(super) ring: Ring,
+    /// An object for which a modulator has no value is left out, rather than its whole path.
+    skips_missing: bool,
 }
 
 impl View {
     fn compile(call: Call<'_>, compiler: &mut Compiler) -> Result<Self> {
         compiler.need_paths();
         call.no_args().map(|()| Self::default())
+    }
+
+    pub(super) fn skipping(compiler: &mut Compiler) -> Self {
+        compiler.need_paths();
+        Self { skips_missing: true, ..Self::default() }
     }
 
     fn modulate(&mut self, call: Call<'_>, compiler: &mut Compiler) -> Result<()> {
@@ -60,7 +67,12 @@ impl View {
     }
 
     /// The path of each traverser, or `None` if a modulator has no value for one of its objects.
-    async fn paths(&self, run: &mut Run<'_>, scope: &Scope, rows: &[Traverser]) -> Result<Vec<Option<Path>>> {
+    pub(super) async fn paths(
+        &self,
+        run: &mut Run<'_>,
+        scope: &Scope,
+        rows: &[Traverser],
+    ) -> Result<Vec<Option<Path>>> {
         let (mut paths, mut objects) = (Vec::with_capacity(rows.len()), 0);
         for row in rows {
             let path = self.cut(row.path())?;
@@ -76,11 +88,12 @@ impl View {
             let mut results = self.ring.at(turn).evaluate_values(run, scope, due).await?.into_iter();
             for place in &mut paths {
                 let due = place.iter_mut().flat_map(|path| path.objects.iter_mut().skip(turn).step_by(period));
-                let missing = due
-                    .filter_map(|object| results.next().flatten().map(|result| *object = result).xor(Some(())))
-                    .count();
-                place.take_if(|_| missing > 0);
+                due.for_each(|object| *object = results.next().flatten().unwrap_or(NO_VALUE));
+                place.take_if(|path| !self.skips_missing && path.objects.contains(&NO_VALUE));
             }
+        }
+        if self.skips_missing {
+            paths.iter_mut().flatten().for_each(|path| path.objects.retain(|object| *object != NO_VALUE));
         }
         Ok(paths)
     }

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use yanus_graph_codec::{Direction, Map, T};
 use yanus_gremlin_lang::Arg;
 
+use super::filter::Condition;
+use super::map::Function;
 use super::prelude::*;
-use crate::exec::{OwnedProperty, PropertyForm, replace_values};
+use crate::exec::{OwnedProperty, PropertyForm, keep_where, replace_values};
 use crate::plan::Lookahead;
 
 pub(crate) struct Properties {
@@ -69,10 +71,12 @@ pub(crate) struct PropertyMap {
     keys: Option<Vec<SmolStr>>,
     tokens: i64,
     by: Option<By>,
+    /// What a strategy asks of each property.
+    visible: Option<Condition>,
 }
 
 impl PropertyMap {
-    pub(crate) fn compile(call: Call<'_>) -> Result<Self> {
+    pub(crate) fn compile(call: Call<'_>, compiler: &mut Compiler) -> Result<Self> {
         let (shape, with_tokens, args) = match (call.name, call.args) {
             ("valueMap", [Arg::Value(Value::Bool(with_tokens)), keys @ ..]) => (Shape::ValueMap, *with_tokens, keys),
             ("valueMap", keys) => (Shape::ValueMap, false, keys),
@@ -84,6 +88,7 @@ impl PropertyMap {
             keys: Call { args, ..call }.names()?,
             tokens: if with_tokens { ALL_TOKENS } else { 0 },
             by: None,
+            visible: compiler.property_visibility()?,
         })
     }
 
@@ -132,7 +137,7 @@ impl Step for PropertyMap {
     transform!(Traits::PER_TRAVERSER | Traits::NESTS);
 
     fn children(&mut self) -> Vec<&mut Plan> {
-        By::plans(&mut self.by)
+        By::plans(&mut self.by).into_iter().chain(self.visible.iter_mut().flat_map(Condition::plans)).collect()
     }
 
     fn modulate(&mut self, call: Call<'_>, compiler: &mut Compiler) -> Result<()> {
@@ -164,7 +169,11 @@ impl Transform for PropertyMap {
             Shape::PropertyMap => ("propertyMap", PropertyForm::Property),
             Shape::ElementMap => ("elementMap", PropertyForm::Value),
         };
-        let properties = run.properties(step, &values, self.keys.as_deref(), form).await?;
+        let read_as = if self.visible.is_some() { PropertyForm::Property } else { form };
+        let mut properties = run.properties(step, &values, self.keys.as_deref(), read_as).await?;
+        if let Some(visible) = &self.visible {
+            Box::pin(keep_visible(run, scope, visible, &mut properties, form)).await?;
+        }
         let capacity = properties.len().div_ceil(batch.len()) + if self.tokens == 0 { 0 } else { 2 };
         let mut maps: Vec<Map> =
             batch.iter().map(|_| Map::with_capacity_and_hasher(capacity, Default::default())).collect();
@@ -195,4 +204,31 @@ impl Transform for PropertyMap {
         replace_values(batch, maps.into_iter().map(|map| Some(map.into())), run.paths);
         Ok(())
     }
+}
+
+/// Takes whole properties, and leaves those that pass in the wanted form.
+async fn keep_visible(
+    run: &mut Run<'_>,
+    scope: &Scope,
+    visible: &Condition,
+    properties: &mut Vec<OwnedProperty>,
+    form: PropertyForm,
+) -> Result<()> {
+    let rows: Batch =
+        properties.iter().map(|property| Traverser::fresh(property.value.clone(), 0, run.paths)).collect();
+    if form == PropertyForm::Value {
+        let values = run.required_tokens(&rows.iter().map(|row| &row.value).collect::<Vec<_>>(), T::Value).await?;
+        properties.iter_mut().zip(values).for_each(|(property, value)| property.value = value);
+    }
+    keep_where(properties, visible.test(run, scope, &rows).await?);
+    Ok(())
+}
+
+/// `element()`: what a property belongs to.
+pub(crate) fn owner() -> Function {
+    Function::new(|value| match value {
+        Value::VertexPropertyRef(property) => Ok(Some(Value::VertexRef(property.vertex))),
+        Value::Property(property) if !property.owner.is_null() => Ok(Some(property.owner.clone())),
+        other => Err(GremlinError::wrong_type("element", "a property of this graph", other)),
+    })
 }

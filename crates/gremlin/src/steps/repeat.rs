@@ -174,7 +174,8 @@ impl Step for Repeat {
 
     fn start<'p>(&'p self, run: &Run<'_>, scope: &Scope) -> Runner<'p> {
         let seen = self.keeps_state.then(|| scope.seen.clone().unwrap_or_default());
-        let merges = run.paths != Paths::Full && !self.body.all_traits().intersects(Traits::WRITES);
+        let merges =
+            run.merges_freely && run.paths != Paths::Full && !self.body.all_traits().intersects(Traits::WRITES);
         Runner::operator(Repeating {
             step: self,
             scope: Scope { seen, ..scope.clone() },

@@ -229,6 +229,7 @@ fn same_collection(a: &Option<Value>, b: &Option<Value>) -> bool {
     match (a, b) {
         (Some(Value::List(a)), Some(Value::List(b))) => Arc::ptr_eq(a, b),
         (Some(Value::Set(a)), Some(Value::Set(b))) => Arc::ptr_eq(a, b),
+        (Some(Value::BulkSet(a)), Some(Value::BulkSet(b))) => Arc::ptr_eq(a, b),
         _ => false,
     }
 }

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use yanus_graph_codec::BulkSet;
 use yanus_graph_codec::Operator::{AddAll, Assign};
 
 use super::barrier::Waiting;
 use super::operator::combine;
 use super::prelude::*;
 use super::reduce::one_for_each_parent;
-use crate::exec::{Pipeline, child_inputs, unbulk};
+use crate::exec::{Pipeline, child_inputs};
 
 /// Runs a traversal to its end for each traverser, and passes the traverser on.
 pub(crate) struct SideEffectStep(pub(crate) Plan);
@@ -33,23 +34,29 @@ impl Transform for SideEffectStep {
 pub(crate) struct Aggregate {
     name: SmolStr,
     by: Option<By>,
+    /// Gremlin 3.7's `store(name)` and `aggregate(local, name)`, which add each traverser as it passes.
+    is_lazy: bool,
 }
 
 impl Aggregate {
     pub(crate) fn compile(call: Call<'_>, compiler: &mut Compiler) -> Result<Self> {
+        let (local, call) = call.local();
         let name = call.optional_string()?.ok_or_else(|| call.takes("a name"))?;
-        compiler.declare(&name, Value::List(Arc::default()));
-        Ok(Self { name, by: None })
+        compiler.declare(&name, Value::BulkSet(Arc::default()));
+        Ok(Self { name, by: None, is_lazy: local || call.name == "store" })
     }
 }
 
 impl Step for Aggregate {
     fn traits(&self) -> Traits {
-        Traits::KEEPS_VALUE | Traits::BARRIER | Traits::UPDATES | Traits::NESTS
+        Traits::KEEPS_VALUE
+            | Traits::UPDATES
+            | Traits::NESTS
+            | if self.is_lazy { Traits::STEPWISE } else { Traits::BARRIER }
     }
 
     fn start<'p>(&'p self, run: &Run<'_>, _: &Scope) -> Runner<'p> {
-        Runner::operator(Aggregating { step: self, values: Vec::new(), passing: Waiting::new(run) })
+        Runner::operator(Aggregating { step: self, values: BulkSet::default(), passing: Waiting::new(run) })
     }
 
     fn children(&mut self) -> Vec<&mut Plan> {
@@ -63,7 +70,7 @@ impl Step for Aggregate {
 
 struct Aggregating<'p> {
     step: &'p Aggregate,
-    values: Vec<Value>,
+    values: BulkSet,
     passing: Waiting,
 }
 
@@ -74,16 +81,20 @@ impl Operator for Aggregating<'_> {
             let values = By::or_identity(&self.step.by).evaluate(run, flow.scope, batch).await?;
             for (row, value) in batch.iter().zip(values) {
                 if let Some(value) = value {
-                    unbulk(&mut self.values, value, row.bulk, &mut run.side_effects.held)?;
+                    let copies = run.side_effects.held.add_copies(&value, row.bulk)?;
+                    self.values.add(value, copies);
                 }
             }
-            return self.passing.add(batch).map(|()| Batch::new());
+            self.passing.add(batch)?;
+            if !self.step.is_lazy {
+                return Ok(Batch::new());
+            }
         }
         let (passing, values) = (self.passing.take(), std::mem::take(&mut self.values));
         let side_effect = run.side_effects.declared(&self.step.name);
         match side_effect.reducer {
             _ if passing.is_empty() => {}
-            whole @ (AddAll | Assign) => combine(whole, &mut side_effect.value, &Value::List(Arc::new(values)))?,
+            whole @ (AddAll | Assign) => combine(whole, &mut side_effect.value, &Value::BulkSet(Arc::new(values)))?,
             each => values.iter().try_for_each(|value| combine(each, &mut side_effect.value, value))?,
         }
         Ok(passing)

@@ -232,8 +232,22 @@ fn add_one_property(
     let compile =
         |[key, value]: &[Arg; 2]| Ok([By::operand(call, key, compiler)?, By::operand(call, value, compiler)?]);
     let mut meta: Vec<[By; 2]> = pairs.iter().map(compile).collect::<Result<_>>()?;
-    let pair = meta.remove(0);
+    let mut pair = meta.remove(0);
+    if let (By::Constant(Value::Token(Token::T(T::Id))), Some(key)) = (&pair[0], compiler.id_key()) {
+        pair[0] = By::Constant(key.into());
+    }
+    if !matches!(pair[0], By::Constant(Value::Token(_))) {
+        meta.extend(compiler.property_partition().map(|(key, value)| [key.into(), value].map(By::Constant)));
+    }
+    place_property(plan, cardinality, pair, meta)
+}
 
+/// Gives the element that was just added a property that no strategy changes.
+pub(crate) fn add_bare_property(plan: &mut Plan, key: SmolStr, value: Value) -> Result<()> {
+    place_property(plan, None, [key.into(), value].map(By::Constant), Vec::new())
+}
+
+fn place_property(plan: &mut Plan, cardinality: Option<Cardinality>, pair: [By; 2], meta: Vec<[By; 2]>) -> Result<()> {
     let maker =
         plan.stages.iter_mut().rfind(|stage| stage.get::<SetProperty>().is_none() && stage.get::<Label>().is_none());
     if let Some(stage) = maker {
@@ -322,6 +336,30 @@ async fn set_field(run: &mut Run<'_>, step: &str, owner: &Value, key: &str, valu
         Value::EdgeRef(edge) => Ok(run.txn.set_edge_property(edge.number(), key, value).await?),
         Value::VertexPropertyRef(property) => Ok(run.txn.set_meta_property(property, key, value).await?),
         other => Err(GremlinError::wrong_type(step, "an element of this graph", other)),
+    }
+}
+
+/// Under `ElementIdStrategy`, sets the id key of a new element to a random UUID, unless it has a value.
+pub(crate) struct EnsureId(pub(crate) SmolStr);
+
+impl Step for EnsureId {
+    transform!(Traits::WRITES | Traits::KEEPS_VALUE);
+}
+
+#[async_trait]
+impl Transform for EnsureId {
+    async fn apply(&self, run: &mut Run<'_>, scope: &Scope, batch: &mut Batch) -> Result<()> {
+        let ids = By::Key(self.0.clone()).evaluate(run, scope, batch).await?;
+        for (row, _) in batch.iter().zip(ids).filter(|(_, id)| id.is_none()) {
+            let id = Value::from(uuid::Uuid::new_v4().to_string());
+            match &row.value {
+                Value::VertexRef(vertex) => {
+                    run.txn.set_vertex_property(*vertex, NewProperty::single(&self.0, id)).await?
+                }
+                edge => set_field(run, "addE", edge, &self.0, id).await?,
+            }
+        }
+        Ok(())
     }
 }
 

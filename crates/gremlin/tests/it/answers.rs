@@ -18,7 +18,7 @@ const PLANETS: &str = "g.addV('star').property(id, 1).property('name', 'Sun').as
     .addE('near').from('earth').to('mars').property(id, 15)";
 
 /// Runs the queries in order on one fresh graph.
-async fn check(cases: &[(&str, &str)]) {
+pub async fn check(cases: &[(&str, &str)]) {
     for kind in SERIALIZABLE {
         for (batch_size, rewrites) in [(4096, Rewrites::all()), (1, Rewrites::all()), (2, Rewrites::empty())] {
             let db = Db::empty(kind).await.with(batch_size, rewrites);

@@ -57,6 +57,27 @@ const MOVES: &[&str] = &[
     "aggregate('all')",
     "local(aggregate('all'))",
     "where(without('all'))",
+    "store('all')",
+    "aggregate('bag').where(out().where(within('bag')))",
+    "has('n', is(gt(1)))",
+    "sack(sum).by('n')",
+    "where(sack().is(lt(5)))",
+    "barrier(normSack)",
+    "coin(0.6)",
+    "sample(3)",
+    "sample(2).by('n')",
+    "order().by(shuffle)",
+    "fold().sample(local, 4).unfold()",
+    "fold().order(local).by(shuffle).reverse().unfold()",
+    "match(as('m').@.as('o'), as('o').in().as('r'), where('m', neq('r'))).select('r')",
+    "match(as('s').both().as('t'), or(as('t').@, as('s').has('n', 1))).select('t')",
+    "where(math('6 / _').by('n').is(gt(1)))",
+    "where(values('mixed').toUpper())",
+    "where(values('s').concat(@.label()).substring(1).is(neq('0a')))",
+    "where(out().fold().intersect(@.fold()).unfold())",
+    "where(out().values('n').fold().all(gt(1)))",
+    "properties('n').element()",
+    "outE().subgraph('part').inV()",
 ];
 
 const WRITES: &[&str] = &[
@@ -66,6 +87,20 @@ const WRITES: &[&str] = &[
     "addE('x').to(V(0)).outV()",
     "sideEffect(addV('a').property('n', 3))",
     "sideEffect(has('n', 5).hasId(gt(0)).drop())",
+    "mergeV([(T.label): 'a', n: 2, s: 's1']).option(onMatch, [mixed: 1])",
+    "as('u').mergeE([(T.label): 'y', (OUT): outV, (IN): 0]).option(outV, select('u')).outV()",
+];
+
+/// Every query has a seed too, so that chance has one answer.
+const SOURCES: &[&str] = &[
+    "withSack(1)",
+    "withSack(1)",
+    "withSack(1)",
+    "withSack(1, sum)",
+    "withSack(1, max).withBulk(false)",
+    "withSack(1).withStrategies(ProductiveByStrategy)",
+    "withSack(1).withStrategies(SubgraphStrategy(vertices: has('s', neq('s3')), edges: values('w').is(lt(3))))",
+    "withSack(1).withStrategies(PartitionStrategy(partitionKey: 's', writePartition: 's0', readPartitions: ['s0', 's1', 's2']))",
 ];
 
 const STARTS: &[&str] = &["V()", "V()", "V(1)", "V(4, 2, 4)", "V().hasLabel('b')", "V().has('n', lt(3))"];
@@ -85,6 +120,10 @@ const ENDS: &[&str] = &[
     "out().out().count()",
     "out().in().both().dedup().id()",
     "values('mixed').sum(local).limit(4)",
+    "sack()",
+    "tree().by('s')",
+    "format('%{s}/%{n}/%{_}').by(@.count())",
+    "values('mixed').asNumber().limit(3)",
 ];
 
 fn fill(template: &str, random: &mut Rng, depth: u32) -> String {
@@ -110,7 +149,8 @@ fn chain(random: &mut Rng, depth: u32, writes: &[&str]) -> String {
 fn traversal(seed: u64, writes: &[&str]) -> String {
     let random = &mut Rng::with_seed(seed);
     let (start, end) = (STARTS[random.usize(..STARTS.len())], ENDS[random.usize(..ENDS.len())]);
-    format!("g.withSideEffect('all', []).{start}.{}.{}", chain(random, 0, writes), fill(end, random, 1))
+    let source = format!("{}.withStrategies(SeedStrategy(seed: {seed}))", SOURCES[random.usize(..SOURCES.len())]);
+    format!("g.{source}.withSideEffect('all', []).{start}.{}.{}", chain(random, 0, writes), fill(end, random, 1))
 }
 
 /// The first is the plainest way to run a traversal, and is the reference.

@@ -34,6 +34,17 @@ async fn explosions_meet_the_memory_budget() {
         "g.inject(1).repeat(project('a', 'b')).times(60)",
         "g.V(1).repeat(out().limit(1)).path()",
         "g.V(1).repeat(addV().property('n', 1))",
+        "g.inject('ab').repeat(concat(identity())).times(60)",
+        "g.inject('a').repeat(replace('a', 'aaaaaaaa')).times(60)",
+        "g.inject('ab').repeat(format('%{_}%{_}')).times(60)",
+        "g.inject('ab').repeat(split('').conjoin('--')).times(60)",
+        "g.inject([1, 2]).repeat(combine(identity())).times(60)",
+        "g.inject([1, 2]).repeat(product(identity())).times(60)",
+        "g.inject('ab').repeat(project('a', 'b').asString()).times(60)",
+        "g.withSack([1]).inject(1).repeat(sack(addAll).by(sack())).times(60)",
+        "g.V().repeat(both()).times(12).aggregate('x').count()",
+        "g.V().repeat(both()).times(12).sample(100000000).count()",
+        "g.V().both().both().both().both().tree()",
     ] {
         assert!(matches!(db.values(query).await, Err(GremlinError::Memory(_))), "{query}");
     }
@@ -54,6 +65,9 @@ async fn values_cannot_nest_without_end() {
     let refused = "error: a value is nested more than 200 deep";
     assert_eq!(db.show("g.inject(1).repeat(project('a')).times(100000)").await, refused);
     assert_eq!(db.show(&format!("g.inject(1){}", ".fold()".repeat(1000))).await, refused);
+    assert_eq!(db.show("g.inject(1).repeat(index()).times(100000)").await, refused);
+    let tall = "g.inject(1).repeat(constant(1)).times(1000).tree()";
+    assert_eq!(db.show(tall).await, "error: a tree is nested more than 200 deep");
 }
 
 #[tokio::test]
@@ -66,7 +80,26 @@ async fn deep_traversals_run_up_to_the_limit_and_are_refused_past_it() {
 }
 
 #[tokio::test]
+async fn each_kind_of_child_may_nest_deeply() {
+    let db = db(Options::default()).await;
+    let g = "g.withStrategies(SubgraphStrategy(vertices: has('s'))).V(1).label()";
+    for open in ["concat(", "format('%{_}').by(", "match(as('a').", "sack(assign).by("] {
+        let query = format!("{g}.{}identity(){}.count()", open.repeat(60), ")".repeat(60));
+        assert_eq!(db.count(&query).await, 1, "{open}");
+    }
+}
+
+#[tokio::test]
 async fn long_chains_and_long_paths_need_no_deep_stack() {
     let db = db(Options::default()).await;
     assert_eq!(db.count(&format!("g.inject(1){}.path().count(local)", ".constant(2)".repeat(20_000))).await, 20_001);
+    let equation = format!("{}_{}", "(1 + ".repeat(20_000), ")".repeat(20_000));
+    assert_eq!(db.show(&format!("g.inject(1).math('{equation}')")).await, "[20001.0]");
+}
+
+#[tokio::test]
+async fn a_time_limit_ends_an_endless_loop_without_an_error() {
+    let db = db(Options::default()).await;
+    assert!(db.count("g.V(1).repeat(identity()).emit().timeLimit(20).count()").await > 0);
+    assert_eq!(db.count("g.V(1).repeat(timeLimit(20)).count()").await, 0);
 }

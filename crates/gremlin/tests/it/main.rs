@@ -3,6 +3,10 @@
 mod answers;
 mod concurrency;
 mod equivalence;
+mod functions;
 mod limits;
+mod merge;
+mod patterns;
 mod store_calls;
+mod strategies;
 mod support;

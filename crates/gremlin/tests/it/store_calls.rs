@@ -22,6 +22,10 @@ async fn ten_times_the_vertices_take_no_more_calls() {
         ("g.V().local(out().order().by('n').limit(1)).count()", 3),
         ("g.V().repeat(out()).times(3).count()", 4),
         ("g.V().group().by('s').by(both().count())", 3),
+        ("g.V().match(as('a').out().as('b'), as('b').out().as('c'), as('c').has('n', 3)).count()", 4),
+        ("g.V().format('%{s}: %{_}').by(out().count())", 3),
+        ("g.V().sack(assign).by('n').out().math('_ + 1').by('n')", 4),
+        ("g.withStrategies(SubgraphStrategy(vertices: where(out('x')))).V().out().count()", 4),
     ];
     for vertices in [40, 400] {
         let db = Db::random(Kind::Remote, 7, vertices, 2).await;
