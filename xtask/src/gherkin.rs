@@ -29,7 +29,7 @@ pub struct Options {
     /// The time that a query may take
     #[arg(long, value_name = "SECONDS", default_value_t = 90)]
     timeout: u32,
-    /// Also show each known failure and each unsupported scenario
+    /// Also show each known failure
     #[arg(long)]
     verbose: bool,
 }

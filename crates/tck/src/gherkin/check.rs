@@ -14,7 +14,7 @@ const TOLERANCE: f64 = 1e-15;
 pub fn unrolled(value: &Value) -> Vec<Value> {
     match value {
         Value::Set(items) => items.iter().cloned().collect(),
-        Value::Map(map) => map.iter().map(|(key, value)| Value::map([(key, value)])).collect(),
+        Value::Map(map) | Value::Tree(map) => map.iter().map(|(key, value)| Value::map([(key, value)])).collect(),
         Value::Path(path) => path.objects.clone(),
         _ => value.as_list().map_or_else(|| vec![value.clone()], Into::into),
     }
@@ -52,15 +52,19 @@ pub fn result(expectation: &Expectation, answer: &Value, elements: &Elements) ->
             (holds, format!("only some of {}", shown(&allowed)))
         }
         Expectation::Count(count) => {
-            let countable = matches!(answer, Value::List(_) | Value::Set(_) | Value::Map(_) | Value::Path(_));
+            let countable =
+                matches!(answer, Value::List(_) | Value::Set(_) | Value::BulkSet(_) | Value::Map(_) | Value::Path(_));
             (countable && got.len() == *count, format!("{count} results, not {}", got.len()))
         }
         Expectation::Tree(drawing) => {
             let tree = elements.tree(&drawing.lines().collect::<Vec<_>>())?;
             (tree == *answer, format!("the tree {}", shown(&[tree])))
         }
-        // No value is a graph, so no answer can be the right one.
-        Expectation::Subgraph => (false, "a graph".to_owned()),
+        Expectation::Subgraph { of_edges, rows } => {
+            let Value::Graph(graph) = answer else { bail!("expected: a graph\n     got: {}", shown(&got)) };
+            let part = Value::list(if *of_edges { &graph.edges } else { &graph.vertices });
+            return result(&Expectation::Unordered(rows.clone()), &part, elements);
+        }
     };
     if !holds {
         bail!("expected: {expected}\n     got: {}", shown(&got));

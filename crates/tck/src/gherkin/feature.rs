@@ -49,7 +49,11 @@ pub enum Expectation {
     Among(Vec<String>),
     Count(usize),
     Tree(String),
-    Subgraph,
+    /// All the vertices or all the edges of a graph.
+    Subgraph {
+        of_edges: bool,
+        rows: Vec<String>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -115,10 +119,10 @@ fn step(sentence: &str, lines: &mut Peekable<Lines>) -> Result<Step> {
             ["be", "empty"] => Expectation::Count(0),
             ["have", "a", "count", "of", count] => Expectation::Count(count.parse()?),
             ["be", "a", "tree", ..] => Expectation::Tree(block(lines)?),
-            ["be", "a", "subgraph", ..] => {
-                rows(lines);
-                Expectation::Subgraph
-            }
+            ["be", "a", "subgraph", ..] => Expectation::Subgraph {
+                of_edges: lines.peek().is_some_and(|header| header.contains("edges")),
+                rows: rows(lines),
+            },
             _ => bail!("unknown expectation"),
         }),
         ["the", "graph", "should", "return", count, "for", "count", "of"] => {

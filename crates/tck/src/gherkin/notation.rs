@@ -58,7 +58,7 @@ impl Elements {
     pub fn tree(&self, lines: &[&str]) -> Result<Value> {
         let branches = lines.chunk_by(|_, next| next.find("|--") > lines[0].find("|--"));
         let branch = |lines: &[&str]| Ok((self.value(lines[0].replace("|--", "").trim())?, self.tree(&lines[1..])?));
-        Ok(Value::map(branches.map(branch).collect::<Result<Vec<_>>>()?))
+        Ok(Value::Tree(Arc::new(branches.map(branch).collect::<Result<_>>()?)))
     }
 
     fn json(&self, json: &Json) -> Result<Value> {

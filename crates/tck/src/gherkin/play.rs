@@ -10,20 +10,15 @@ use yanus_gremlin_lang::{Bytecode, Instruction, Parameters, parse};
 
 use super::feature::{Expectation, Scenario, Step};
 use super::notation::Elements;
-use super::{Outcome, check, scope, toy};
+use super::{Outcome, check, toy};
 
 /// `elements` lists the graph, if that is known not to change.
 pub async fn play(scenario: &Scenario, graph: Graph, elements: Option<Arc<Elements>>, options: Options) -> Outcome {
     let (parameters, side_effects) = Default::default();
-    let mut play = Play { graph, elements, options, parameters, side_effects, query: "", answer: None, everyday: true };
+    let mut play = Play { graph, elements, options, parameters, side_effects, query: "", answer: None };
     for step in &scenario.steps {
         if let Err(error) = play.step(step).await {
-            return match error.downcast_ref() {
-                Some(GremlinError::Unsupported(what)) => {
-                    Outcome::Unsupported { what: what.clone(), everyday: play.everyday }
-                }
-                _ => Outcome::Failed(format!("{error:#}")),
-            };
+            return Outcome::Failed(format!("{error:#}"));
         }
     }
     Outcome::Passed
@@ -38,8 +33,6 @@ struct Play<'a> {
     query: &'a str,
     /// What the query gave, or the message of its error.
     answer: Option<Result<Value, String>>,
-    /// Whether the latest query has only everyday steps.
-    everyday: bool,
 }
 
 impl<'a> Play<'a> {
@@ -60,11 +53,12 @@ impl<'a> Play<'a> {
             Step::IterateNext => self.answer = Some(raised(self.first(self.query).await)?),
             Step::Expect(expectation) => {
                 let elements = match expectation {
-                    Expectation::Unordered(rows) | Expectation::Ordered(rows) | Expectation::Among(rows) => {
-                        self.elements_for(&rows.concat()).await?
-                    }
+                    Expectation::Unordered(rows)
+                    | Expectation::Ordered(rows)
+                    | Expectation::Among(rows)
+                    | Expectation::Subgraph { rows, .. } => self.elements_for(&rows.concat()).await?,
                     Expectation::Tree(drawing) => self.elements_for(drawing).await?,
-                    Expectation::Count(_) | Expectation::Subgraph => Arc::default(),
+                    Expectation::Count(_) => Arc::default(),
                 };
                 self.refuse_unexpected_error()?;
                 let Some(Ok(answer)) = &self.answer else { bail!("the scenario expects a result before it has one") };
@@ -103,19 +97,18 @@ impl<'a> Play<'a> {
         })
     }
 
-    fn bytecode(&mut self, query: &str) -> Result<Bytecode> {
+    fn bytecode(&self, query: &str) -> Result<Bytecode> {
         let mut bytecode = parse(query, &self.parameters)?;
         bytecode.sources.splice(..0, self.side_effects.iter().cloned());
-        self.everyday = scope::is_everyday(&bytecode);
         Ok(bytecode)
     }
 
-    async fn all(&mut self, query: &str) -> Result<Vec<Value>> {
+    async fn all(&self, query: &str) -> Result<Vec<Value>> {
         let bytecode = self.bytecode(query)?;
         Ok(submit(&self.graph, &bytecode, &self.options).await?.to_vec().await?)
     }
 
-    async fn first(&mut self, query: &str) -> Result<Value> {
+    async fn first(&self, query: &str) -> Result<Value> {
         let bytecode = self.bytecode(query)?;
         let mut results = submit(&self.graph, &bytecode, &self.options).await?;
         while let Some(batch) = results.next_batch().await? {

@@ -11,11 +11,6 @@ pub enum Outcome {
     Passed,
     /// Holds what was expected and what came instead.
     Failed(String),
-    /// The executor refused a step. That is a failure if the query has only `everyday` steps.
-    Unsupported {
-        what: String,
-        everyday: bool,
-    },
     /// Holds the reason.
     NotApplicable(&'static str),
 }
@@ -35,16 +30,13 @@ impl Report {
         self.outcomes.iter().map(|(scenario, outcomes)| (scenario.name.as_str(), outcomes.as_slice()))
     }
 
-    /// What fails the run, a paragraph each: an unlisted failure, a missing everyday step, an outdated excuse.
+    /// What fails the run, a paragraph each: an unlisted failure, or an outdated excuse.
     pub fn problems(&self) -> Vec<String> {
         let mut problems = Vec::new();
         for (scenario, outcomes) in &self.outcomes {
-            let excused = self.known_failures.contains_key(&scenario.name);
-            problems.extend(self.describe("FAILED", scenario, outcomes, |outcome| match outcome {
-                Outcome::Failed(_) => !excused,
-                Outcome::Unsupported { everyday, .. } => *everyday,
-                _ => false,
-            }));
+            if !self.known_failures.contains_key(&scenario.name) {
+                problems.extend(self.describe("FAILED", scenario, outcomes));
+            }
         }
         for name in self.known_failures.keys() {
             let mut outcomes = self.outcomes().filter(|(own, _)| own == name).flat_map(|(_, outcomes)| outcomes);
@@ -55,69 +47,53 @@ impl Report {
         problems
     }
 
-    /// The known failures and the unsupported scenarios, a paragraph each.
+    /// The known failures, a paragraph each.
     pub fn gaps(&self) -> Vec<String> {
-        let gap = |(scenario, outcomes): &(Scenario, Vec<Outcome>)| match self.known_failures.get(&scenario.name) {
-            Some(reason) => self
-                .describe("KNOWN", scenario, outcomes, |outcome| matches!(outcome, Outcome::Failed(_)))
-                .map(|failure| format!("{failure}\n    reason: {reason}")),
-            None => self.describe("UNSUPPORTED", scenario, outcomes, |outcome| {
-                matches!(outcome, Outcome::Unsupported { everyday: false, .. })
-            }),
+        let gap = |(scenario, outcomes): &(Scenario, Vec<Outcome>)| {
+            let reason = self.known_failures.get(&scenario.name)?;
+            Some(format!("{}\n    reason: {reason}", self.describe("KNOWN", scenario, outcomes)?))
         };
         self.outcomes.iter().filter_map(gap).collect()
     }
 
-    /// The counts for each batch size, then why scenarios were unsupported or did not apply.
+    /// The counts for each batch size, then why scenarios did not apply.
     pub fn summary(&self) -> String {
         let mut text = String::new();
-        let (mut unsupported, mut excluded) = (BTreeMap::new(), BTreeMap::new());
+        let mut excluded = BTreeMap::new();
         for (column, size) in self.batch_sizes.iter().enumerate() {
             let (mut passed, mut failed, mut known) = (0, 0, 0);
-            unsupported.clear();
             excluded.clear();
             for (scenario, outcomes) in &self.outcomes {
                 *match &outcomes[column] {
                     Outcome::Passed => &mut passed,
                     Outcome::Failed(_) if self.known_failures.contains_key(&scenario.name) => &mut known,
                     Outcome::Failed(_) => &mut failed,
-                    Outcome::Unsupported { what, .. } => unsupported.entry(what.as_str()).or_default(),
                     Outcome::NotApplicable(reason) => excluded.entry(*reason).or_default(),
                 } += 1;
             }
-            let [missing, skipped] = [&unsupported, &excluded].map(|tally| tally.values().sum::<usize>());
+            let skipped: usize = excluded.values().sum();
             let _ = writeln!(
                 text,
-                "batch size {size}: {passed} passed, {failed} failed, {known} known failures, {missing} unsupported, \
-                 {skipped} not applicable"
+                "batch size {size}: {passed} passed, {failed} failed, {known} known failures, {skipped} not applicable"
             );
         }
-        for (heading, tally) in [("unsupported", unsupported), ("not applicable", excluded)] {
-            let mut tally = Vec::from_iter(tally);
-            tally.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-            let entries = Vec::from_iter(tally.iter().map(|(cause, count)| format!("{cause} ({count})")));
-            if !entries.is_empty() {
-                let _ = writeln!(text, "{heading}: {}", entries.join(", "));
-            }
+        let mut tally = Vec::from_iter(excluded);
+        tally.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        let entries = Vec::from_iter(tally.iter().map(|(cause, count)| format!("{cause} ({count})")));
+        if !entries.is_empty() {
+            let _ = writeln!(text, "not applicable: {}", entries.join(", "));
         }
         let (time, name, size) = &self.slowest;
         format!("{text}slowest: {name}, {time:.1?} at batch size {size}")
     }
 
-    /// The first outcome that is `wanted`, and the batch sizes of all such unless that is every one.
-    fn describe(
-        &self,
-        heading: &str,
-        scenario: &Scenario,
-        outcomes: &[Outcome],
-        wanted: impl Fn(&Outcome) -> bool,
-    ) -> Option<String> {
-        let found = Vec::from_iter(self.batch_sizes.iter().zip(outcomes).filter(|(_, outcome)| wanted(outcome)));
-        let detail = match found.first()?.1 {
-            Outcome::Failed(detail) => detail.replace('\n', "\n  "),
-            Outcome::Unsupported { what, .. } => format!("unsupported: {what}"),
-            Outcome::Passed | Outcome::NotApplicable(_) => return None,
-        };
+    /// The first failure, and the batch sizes of all unless that is every one.
+    fn describe(&self, heading: &str, scenario: &Scenario, outcomes: &[Outcome]) -> Option<String> {
+        let found = Vec::from_iter(self.batch_sizes.iter().zip(outcomes).filter_map(|(size, outcome)| match outcome {
+            Outcome::Failed(detail) => Some((size, detail)),
+            Outcome::Passed | Outcome::NotApplicable(_) => None,
+        }));
+        let detail = found.first()?.1.replace('\n', "\n  ");
         let mut text = format!("{heading} {}: {}", scenario.feature, scenario.name);
         if found.len() < outcomes.len() {
             let _ = write!(text, " (batch sizes {:?})", Vec::from_iter(found.iter().map(|(size, _)| size)));

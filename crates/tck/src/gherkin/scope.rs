@@ -1,7 +1,7 @@
-//! Which scenarios apply, which write, and which must not be unsupported.
+//! Which scenarios apply, and which write.
 
 use yanus_graph_codec::Value;
-use yanus_gremlin_lang::{Arg, Bytecode, Parameters, parse};
+use yanus_gremlin_lang::{Parameters, parse};
 
 use super::feature::{Scenario, Step};
 
@@ -12,13 +12,6 @@ const NOT_APPLICABLE: &[(&str, &str)] = &[
     ("StepRead", "reads the server's files"),
     ("AllowNullPropertyValues", "stores null properties"),
 ];
-
-/// A scenario made only of these steps has to pass.
-const EVERYDAY_STEPS: &str = "V E inject out in both outE inE bothE outV inV bothV otherV to toE toV \
-    has hasId hasKey hasLabel hasNot hasValue is and or not filter where as by with select project \
-    id label key value constant identity values properties valueMap elementMap propertyMap \
-    order dedup limit range skip tail group groupCount count sum min max mean fold unfold \
-    union coalesce choose option repeat times until emit loops path simplePath addV addE from property drop";
 
 /// Why a scenario does not apply, if it does not.
 pub fn exclusion(scenario: &Scenario) -> Option<&'static str> {
@@ -40,18 +33,4 @@ pub fn may_write(scenario: &Scenario) -> bool {
         _ => None,
     }));
     scenario.queries().any(|query| parse(query, &parameters).map_or(true, |query| yanus_gremlin::writes(&query)))
-}
-
-pub fn is_everyday(query: &Bytecode) -> bool {
-    fn argument(arg: &Arg) -> bool {
-        match arg {
-            Arg::Value(_) => true,
-            Arg::Traversal(child) => is_everyday(child),
-            Arg::Predicate(predicate) => predicate.args.iter().all(argument),
-            Arg::Map(entries) => entries.iter().all(|(_, arg)| argument(arg)),
-            Arg::Strategy(_) => false,
-        }
-    }
-    let listed = |name: &str| EVERYDAY_STEPS.split_whitespace().any(|everyday| everyday == name);
-    query.sources.is_empty() && query.steps.iter().all(|step| listed(&step.name) && step.args.iter().all(argument))
 }

@@ -17,6 +17,12 @@ const SCENARIOS: &[(&str, &str, &str)] = &[
     ("pass_any_order", "g.inject(1L, 'b', [2.5])", "unordered\n|r|\n| b |\n| l[d[2.5].d] |\n| d[1].l |"),
     ("pass_write", "g.V().drop()", "empty\nAnd the graph should return 0 for count of \"g.V()\""),
     ("pass_after_write", "g.V()", "of\n|r|\n| v[mars] |\n| v[phobos] |\nAnd the result should have a count of 2"),
+    (
+        "pass_graph",
+        "g.E().subgraph('s').cap('s')",
+        "a subgraph with the following\n| vertices |\n| v[phobos] |\n| v[mars] |",
+    ),
+    ("fail_graph", "g.E().subgraph('s').cap('s')", "a subgraph with the following\n| edges |"),
     ("fail_number_type", "g.inject(1)", "unordered\n|r|\n| d[1].l |"),
     ("fail_order", "g.inject('a', 'b')", "ordered\n|r|\n| b |\n| a |"),
     ("fail_duplicate", "g.inject('a', 'a')", "unordered\n|r|\n| a |"),
@@ -28,7 +34,7 @@ const SCENARIOS: &[(&str, &str, &str)] = &[
     ("fail_message", "g.V().fail('Too far')", "! with message containing text of \"near\""),
     ("fail_no_error", "g.V()", "!"),
     ("fail_syntax", "g.V(", "!"),
-    ("unsupported_step", "g.V().pageRank()", "!"),
+    ("fail_unsupported_step", "g.V().pageRank()", "!"),
 ];
 
 async fn run(filter: &str, known_failures: &str) -> Report {
@@ -38,9 +44,10 @@ async fn run(filter: &str, known_failures: &str) -> Report {
             Some(message) => format!("the traversal will raise an error{message}"),
             None => format!("the result should be {expected}"),
         };
+        let when = if expected.contains("subgraph") { "next" } else { "to list" };
         feature += &format!(
             "Scenario: {name}\nGiven the modern graph\nAnd using the parameter mars defined as \"v[mars].id\"\n\
-             And the traversal of\n\"\"\"\n{query}\n\"\"\"\nWhen iterated to list\nThen {then}\n"
+             And the traversal of\n\"\"\"\n{query}\n\"\"\"\nWhen iterated {when}\nThen {then}\n"
         );
     }
     let root = tempfile::tempdir().unwrap();
@@ -63,13 +70,12 @@ async fn each_scenario_has_the_outcome_in_its_name() {
         let kind = match outcomes[0] {
             Outcome::Passed => "pass",
             Outcome::Failed(_) => "fail",
-            Outcome::Unsupported { .. } => "unsupported",
             Outcome::NotApplicable(_) => "excluded",
         };
         assert!(name.starts_with(kind), "{name}: {outcomes:?}");
     }
     assert_eq!(report.problems().len(), SCENARIOS.iter().filter(|(name, ..)| name.starts_with("fail")).count());
-    assert!(report.summary().contains("unsupported: pageRank() (1)"), "{}", report.summary());
+    assert!(report.problems().iter().any(|problem| problem.contains("pageRank() is not supported")));
 }
 
 #[tokio::test(flavor = "multi_thread")]
