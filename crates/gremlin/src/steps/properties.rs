@@ -56,9 +56,9 @@ impl Transform for Properties {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Shape {
-    ValueMap,
-    PropertyMap,
-    ElementMap,
+    Values,
+    Properties,
+    Element,
 }
 
 /// The bits of `WithOptions`, and the token that each adds.
@@ -78,10 +78,10 @@ pub(crate) struct PropertyMap {
 impl PropertyMap {
     pub(crate) fn compile(call: Call<'_>, compiler: &mut Compiler) -> Result<Self> {
         let (shape, with_tokens, args) = match (call.name, call.args) {
-            ("valueMap", [Arg::Value(Value::Bool(with_tokens)), keys @ ..]) => (Shape::ValueMap, *with_tokens, keys),
-            ("valueMap", keys) => (Shape::ValueMap, false, keys),
-            ("propertyMap", keys) => (Shape::PropertyMap, false, keys),
-            (_, keys) => (Shape::ElementMap, true, keys),
+            ("valueMap", [Arg::Value(Value::Bool(with_tokens)), keys @ ..]) => (Shape::Values, *with_tokens, keys),
+            ("valueMap", keys) => (Shape::Values, false, keys),
+            ("propertyMap", keys) => (Shape::Properties, false, keys),
+            (_, keys) => (Shape::Element, true, keys),
         };
         Ok(Self {
             shape,
@@ -142,10 +142,10 @@ impl Step for PropertyMap {
 
     fn modulate(&mut self, call: Call<'_>, compiler: &mut Compiler) -> Result<()> {
         match (self.shape, call.name, call.args) {
-            (Shape::ElementMap, ..) => return Err(call.misplaced()),
+            (Shape::Element, ..) => return Err(call.misplaced()),
             (_, "with", [Arg::Value(option), choices @ ..]) if option.as_str() == Some(TOKENS_OPTION) => {
                 self.tokens = match choices {
-                    _ if self.shape == Shape::PropertyMap => 0,
+                    _ if self.shape == Shape::Properties => 0,
                     [] | [Arg::Value(Value::Bool(true))] => ALL_TOKENS,
                     [Arg::Value(Value::Bool(false))] => 0,
                     _ => self.tokens | Call { args: choices, ..call }.integers::<1>()?[0],
@@ -165,9 +165,9 @@ impl Transform for PropertyMap {
             Box::pin(self.expect_reads(run, &values)).await?;
         }
         let (step, form) = match self.shape {
-            Shape::ValueMap => ("valueMap", PropertyForm::Value),
-            Shape::PropertyMap => ("propertyMap", PropertyForm::Property),
-            Shape::ElementMap => ("elementMap", PropertyForm::Value),
+            Shape::Values => ("valueMap", PropertyForm::Value),
+            Shape::Properties => ("propertyMap", PropertyForm::Property),
+            Shape::Element => ("elementMap", PropertyForm::Value),
         };
         let read_as = if self.visible.is_some() { PropertyForm::Property } else { form };
         let mut properties = run.properties(step, &values, self.keys.as_deref(), read_as).await?;
@@ -180,11 +180,11 @@ impl Transform for PropertyMap {
         if self.tokens != 0 {
             Box::pin(self.add_tokens(run, &values, &mut maps)).await?;
         }
-        if self.shape == Shape::ElementMap && values.iter().any(|value| matches!(value, Value::EdgeRef(_))) {
+        if self.shape == Shape::Element && values.iter().any(|value| matches!(value, Value::EdgeRef(_))) {
             Box::pin(Self::add_ends(run, &values, &mut maps)).await?;
         }
         for OwnedProperty { index, key, value } in properties {
-            if self.shape == Shape::ElementMap || !matches!(values[index], Value::VertexRef(_)) {
+            if self.shape == Shape::Element || !matches!(values[index], Value::VertexRef(_)) {
                 maps[index].insert(key.into(), value);
             } else if let Value::List(list) =
                 maps[index].entry(key.into()).or_insert_with(|| Value::List(Arc::default()))
