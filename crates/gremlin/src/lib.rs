@@ -9,6 +9,7 @@ mod exec;
 mod options;
 mod plan;
 mod predicate;
+mod report;
 mod steps;
 mod submit;
 

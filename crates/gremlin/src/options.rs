@@ -47,5 +47,9 @@ bitflags::bitflags! {
         const REPEAT_TOGETHER = 1 << 6;
         /// `as(x)` is left out if nothing reads `x`.
         const DROP_UNUSED_LABELS = 1 << 7;
+        /// Filters, and `order().limit(k)`, after `V()`, `E()`, `outE()` and the like read a property index.
+        const PROPERTY_INDEX = 1 << 8;
+        /// Counting by label reads the stored counts.
+        const LABEL_COUNTS = 1 << 9;
     }
 }

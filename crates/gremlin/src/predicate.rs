@@ -161,6 +161,20 @@ impl Predicate {
         })
     }
 
+    /// The same predicate with each operand that is compared as a whole passed through `convert`.
+    pub(crate) fn converted(&self, convert: &dyn Fn(&Value) -> Value) -> Self {
+        let each = |parts: &[Self]| parts.iter().map(|part| part.converted(convert)).collect();
+        match self {
+            Self::Equal(value) => Self::Equal(convert(value)),
+            Self::Compare(value, holds) => Self::Compare(convert(value), *holds),
+            Self::Within(members) => Self::within(members.values.iter().map(convert).collect()),
+            Self::Not(inner) => inner.converted(convert).negated(),
+            Self::And(parts) => Self::And(each(parts)),
+            Self::Or(parts) => Self::Or(each(parts)),
+            other => other.clone(),
+        }
+    }
+
     /// The values for which alone this holds, if it is that simple.
     pub(crate) fn alternatives(&self) -> Option<&[Value]> {
         match self {

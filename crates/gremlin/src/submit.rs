@@ -1,14 +1,17 @@
 //! Runs a traversal, in a transaction of its own or in the caller's.
 
+use std::time::Instant;
+
 use async_stream::try_stream;
 use futures::stream::{BoxStream, StreamExt, TryStreamExt};
-use yanus_graph::{Backoff, Detail, Graph, Transaction};
+use yanus_graph::{Backoff, Detail, Graph, GraphError, Traffic, Transaction};
 use yanus_graph_codec::Value;
 use yanus_gremlin_lang::Bytecode;
 
 use crate::attach::attach;
 use crate::exec::{Budget, Pipeline, Run, Scope, Traverser, unbulk};
 use crate::plan::Query;
+use crate::report::{Outline, Report, explanation, outline};
 use crate::{GremlinError, Options, Result, writes};
 
 /// Results, each with the number of times that it occurs.
@@ -19,11 +22,12 @@ type ResultBatch = Vec<(Value, u64)>;
 /// One that only reads is streamed from one snapshot. One that writes has committed when this returns, and was run
 /// again if it conflicted.
 pub async fn submit(graph: &Graph, bytecode: &Bytecode, options: &Options) -> Result<Results> {
-    let (writes, mut backoff) = (writes(bytecode), Backoff::new());
+    let (writes, mut backoff, started) = (writes(bytecode), Backoff::new(), Instant::now());
+    let has_time = || options.timeout.is_none_or(|timeout| started.elapsed() < timeout);
     loop {
         let outcome = if writes { write(graph, bytecode, options).await } else { read(graph, bytecode, options).await };
         match outcome {
-            Err(GremlinError::Graph(error)) if error.wait_to_retry(&mut backoff).await => {}
+            Err(GremlinError::Graph(error)) if has_time() && error.wait_to_retry(&mut backoff).await => {}
             outcome => return outcome,
         }
     }
@@ -67,13 +71,20 @@ async fn read(graph: &Graph, bytecode: &Bytecode, options: &Options) -> Result<R
 }
 
 async fn prepare(txn: &mut Transaction, bytecode: &Bytecode, options: &Options) -> Result<Query> {
-    Query::compile(&*attach(txn, bytecode).await?, options.rewrites)
+    let mut query = Query::compile(&*attach(txn, bytecode).await?, options.rewrites)?;
+    if let Some((_, outlines)) = &mut query.report {
+        txn.confirm_schema().await?;
+        *outlines = outline(txn, &mut query.plan).await?;
+    }
+    Ok(query)
 }
 
 struct Execution<'a> {
     run: Run<'a>,
     pipeline: Pipeline<'a>,
     detail: Detail,
+    report: Option<&'a (Report, Vec<Outline>)>,
+    done: bool,
 }
 
 impl<'a> Execution<'a> {
@@ -82,10 +93,36 @@ impl<'a> Execution<'a> {
         let pipeline = Pipeline::new(&run, &query.plan.stages, Scope::root(), vec![Traverser::seed()], false);
         let detail =
             if options.with_properties && !query.references_only { Detail::WithProperties } else { Detail::IdAndLabel };
-        Self { run, pipeline, detail }
+        Self { run, pipeline, detail, report: query.report.as_ref(), done: false }
     }
 
     async fn next(&mut self) -> Result<Option<ResultBatch>> {
+        let outcome = match self.report {
+            _ if self.done => Ok(None),
+            Some((report, outlines)) => {
+                Box::pin(self.report(*report, outlines)).await.map(|report| Some(vec![(report, 1)]))
+            }
+            None => self.next_results().await,
+        };
+        if let Err(GremlinError::Invalid(_) | GremlinError::Graph(GraphError::Schema(_))) = outcome {
+            self.run.txn.confirm_schema().await?;
+        }
+        outcome
+    }
+
+    async fn report(&mut self, report: Report, outlines: &[Outline]) -> Result<Value> {
+        self.done = true;
+        if report == Report::Explain {
+            return Ok(explanation(outlines));
+        }
+        let (started, before) = (Instant::now(), self.run.txn.traffic());
+        while self.next_results().await?.is_some() {}
+        let after = self.run.txn.traffic();
+        let traffic = Traffic { calls: after.calls - before.calls, cells: after.cells - before.cells };
+        Ok(self.run.profile.take().unwrap_or_default().to_value(outlines, started.elapsed(), traffic))
+    }
+
+    async fn next_results(&mut self) -> Result<Option<ResultBatch>> {
         let Some(batch) = self.pipeline.next(&mut self.run).await? else { return Ok(None) };
         let (mut values, bulks): (Vec<Value>, Vec<u64>) = batch.into_iter().map(|row| (row.value, row.bulk)).unzip();
         self.run.txn.detach(&mut values, self.detail).await?;

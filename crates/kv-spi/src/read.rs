@@ -133,6 +133,18 @@ impl ByteRange {
         }
     }
 
+    pub fn intersection(&self, other: &Self) -> Self {
+        let end = self.end.iter().chain(&other.end).min().cloned();
+        Self { start: (&self.start).max(&other.start).clone(), end }
+    }
+
+    /// The same range among the byte strings that start with `prefix`.
+    pub fn under(&self, prefix: &[u8]) -> Self {
+        let extended = |bound: &Bytes| Bytes::from([prefix, bound].concat());
+        let end = self.end.as_ref().map(extended).or_else(|| Self::prefix(prefix.to_vec()).end);
+        Self { start: extended(&self.start), end }
+    }
+
     pub fn contains(&self, bytes: &[u8]) -> bool {
         self.start.as_ref() <= bytes && self.end.as_ref().is_none_or(|end| bytes < end.as_ref())
     }

@@ -93,7 +93,16 @@ impl Graph {
 
     /// Begins a transaction that only reads. All its queries see the graph as it is now, and it never conflicts.
     pub async fn snapshot(&self) -> Result<Transaction> {
-        Ok(Transaction::new(self.inner.read().await?, self.options.clone()))
+        let mut snapshot = self.inner.read().await?;
+        let mut backoff = Backoff::new();
+        // On a shared store the first read fixes the snapshot, and may find that another server changed the schema.
+        while let Err(error) = snapshot.confirm_schema().await {
+            if !error.wait_to_retry(&mut backoff).await {
+                return Err(error.into());
+            }
+            snapshot = self.inner.read().await?;
+        }
+        Ok(Transaction::new(snapshot, self.options.clone()))
     }
 
     /// The keys, labels and indexes that are declared.

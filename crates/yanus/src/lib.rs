@@ -17,6 +17,7 @@ mod error;
 mod graph;
 mod load;
 mod query;
+mod services;
 mod settings;
 mod transaction;
 
@@ -24,6 +25,7 @@ pub use error::{Error, Result};
 pub use graph::Graph;
 pub use load::{LoadError, LoadOptions, Loaded, Phase, Progress};
 pub use query::{FromValue, Gremlin, IntoQuery};
+pub use services::{CompareAndSet, Page, PageOf};
 pub use settings::{Settings, SettingsError};
 pub use transaction::Transaction;
 pub use yanus_graph::{BuildProgress, GraphError, NameKind, schema};

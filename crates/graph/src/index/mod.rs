@@ -22,6 +22,9 @@ use crate::{GraphError, NameKind, Result};
 /// Several keys with several values each give an entry for every combination.
 const MOST_ENTRIES: usize = 100_000;
 
+/// In place of values, and below them all: lists the vertices that have several values of one of the keys.
+pub(crate) const SEVERAL_VALUES: &[u8] = &[0];
+
 /// An index that writes keep current.
 #[derive(Debug)]
 pub struct LiveIndex {
@@ -151,6 +154,12 @@ impl LiveIndex {
                 }
                 _ => add([layout.index_prefix(self.id), encoded].concat(), Vec::new(), &[number], None),
             }
+        }
+        if self.keys.iter().any(|&key| subject.values(key).len() > 1) {
+            let mut column = Vec::new();
+            varint::put(&mut column, number);
+            let entry = Entry { expires: subject.expires(), other: None, claim: None, lossy: false };
+            entries.insert(([layout.index_prefix(self.id), SEVERAL_VALUES.to_vec()].concat(), column), entry);
         }
         Ok(entries)
     }

@@ -22,6 +22,11 @@ impl Transaction {
         self.declared_key(key).map(|key| key.data_type)
     }
 
+    /// Whether no vertex can have more than one value of a key.
+    pub fn is_single(&self, key: &str) -> bool {
+        self.declared_key(key).is_some_and(|key| key.cardinality == Cardinality::Single)
+    }
+
     fn declared_key(&self, key: &str) -> Option<&crate::schema::PropertyKey> {
         if self.rules.keys.is_empty() {
             return None;

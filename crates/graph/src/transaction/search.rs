@@ -12,7 +12,7 @@ use yanus_kv_spi::{ByteRange, Cell, Keys, Order, PageLimit, Read, Slice, Store, 
 use super::Transaction;
 use super::fetch::Source;
 use super::sources::{Links, Lookups};
-use crate::index::LiveIndex;
+use crate::index::{LiveIndex, SEVERAL_VALUES};
 use crate::ledger::book_slice;
 use crate::{GraphError, Result};
 
@@ -59,7 +59,7 @@ impl Transaction {
     }
 
     /// The numbers of the elements that have any of these values for all the index's keys, or `None` if one value has
-    /// so many that [`Self::index_span`] should be used.
+    /// so many that [`Self::index_spans`] should be used.
     pub async fn index_lookup(&mut self, index: &LiveIndex, values: &[Vec<u8>]) -> Result<Option<Vec<u64>>> {
         let prefix = self.layout().index_prefix(index.id);
         let keys: Vec<Bytes> = values.iter().map(|values| [&prefix[..], values].concat().into()).collect();
@@ -72,17 +72,27 @@ impl Transaction {
         Ok(all)
     }
 
-    /// The numbers of up to about `limit` elements whose values lie in a span, in the order of those values.
-    pub async fn index_span(
+    /// Whether some vertex has several values of one of the index's keys.
+    pub async fn has_several_values(&mut self, index: &LiveIndex) -> Result<bool> {
+        let found = self.index_spans(index, &[ByteRange::exactly(SEVERAL_VALUES)], Order::Ascending, 1).await?;
+        Ok(!found.hits.is_empty() || found.cut_at.is_some())
+    }
+
+    /// The numbers of up to about `limit` elements whose values lie in the spans: span by span, and within each
+    /// in the order of those values.
+    pub async fn index_spans(
         &mut self,
         index: &LiveIndex,
-        span: &ByteRange,
+        spans: &[ByteRange],
         order: Order,
         limit: usize,
     ) -> Result<Found<u64>> {
         let prefix = self.layout().index_prefix(index.id);
-        let slice = Slice { order, ..Slice::new(Store::Index, Keys::Range(under(&prefix, span)), ByteRange::all()) };
-        let mut read = Read::new(vec![slice]);
+        let slice = |span: &ByteRange| Slice {
+            order,
+            ..Slice::new(Store::Index, Keys::Range(span.under(&prefix)), ByteRange::all())
+        };
+        let mut read = Read::new(spans.iter().map(slice).collect());
         let (mut found, mut passed) = (Found { hits: Vec::new(), cut_at: None }, 0);
         while passed < limit {
             read.limit = PageLimit { rows: (limit - passed).min(PageLimit::default().rows), ..read.limit };
@@ -119,7 +129,7 @@ impl Transaction {
                 (Store::Index, vertices.iter().map(key).collect(), Bytes::new())
             }
         };
-        let all = Slice::new(store, Keys::list(keys.iter().cloned()), under(&prefix, span));
+        let all = Slice::new(store, Keys::list(keys.iter().cloned()), span.under(&prefix));
         let cells = self.read_slice(Slice { order: by.order, per_key_limit: limit, ..all }, Tracking::Tracked).await?;
         let rows: foldhash::HashMap<&Bytes, &[Cell]> =
             cells.chunk_by(|a, b| a.key == b.key).map(|row| (&row[0].key, row)).collect();
@@ -148,14 +158,5 @@ impl EdgeOrder {
         let mut ends = [vertex, VertexNumber(decode_number(&cell.value).map_err(GraphError::from)?)];
         ends.rotate_left(usize::from(self.side == Side::In));
         Ok((stamp, EdgeRef::new(number, self.label, ends[0], ends[1])))
-    }
-}
-
-/// The span with `prefix` before each of its bounds.
-fn under(prefix: &[u8], span: &ByteRange) -> ByteRange {
-    let extended = |bound: &Bytes| Bytes::from([prefix, bound].concat());
-    ByteRange {
-        start: extended(&span.start),
-        end: span.end.as_ref().map(extended).or_else(|| ByteRange::prefix(prefix.to_vec()).end),
     }
 }

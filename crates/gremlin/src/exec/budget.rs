@@ -31,6 +31,10 @@ impl Budget {
         Held { budget: self.clone(), bytes: 0 }
     }
 
+    pub(crate) fn remaining(&self) -> usize {
+        self.0.limit.saturating_sub(self.0.used.load(Relaxed))
+    }
+
     /// Fails unless this many more bytes would fit.
     pub(crate) fn allows(&self, bytes: usize) -> Result<()> {
         if self.0.used.load(Relaxed).saturating_add(bytes) > self.0.limit {

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use chrono::{DateTime, TimeDelta};
 use smol_str::SmolStr;
-use yanus_graph::NameKind;
+use yanus_graph::{NameKind, Times};
 use yanus_graph_codec::layout::StoredProperty;
 use yanus_graph_codec::{EdgeNumber, KeyId, Property, T, Value, VertexNumber, VertexPropertyRef};
 
@@ -70,6 +71,11 @@ impl Run<'_> {
         mut visit: impl FnMut(usize, &[Value]) + Send,
     ) -> Result<()> {
         let Elements { vertices, edges, properties, .. } = Elements::sort(values);
+        if key.starts_with('~') {
+            let found = Box::pin(self.implicit_values(&vertices, &edges, key)).await?;
+            found.into_iter().for_each(|(index, value)| visit(index, &[value]));
+            return Ok(());
+        }
         let Some(key) = self.key_id(key).await? else { return Ok(()) };
         if !vertices.1.is_empty() {
             self.txn.vertex_values(&vertices.1, key, |index, values| visit(vertices.0[index], values)).await?;
@@ -87,6 +93,37 @@ impl Run<'_> {
             properties.0.iter().zip(&meta).for_each(|(&index, fields)| visit_fields(index, fields));
         }
         Ok(())
+    }
+
+    /// The values of a key that the graph keeps by itself: when an element was made and last changed, and how long it lives.
+    async fn implicit_values(
+        &mut self,
+        vertices: &(Vec<usize>, Vec<VertexNumber>),
+        edges: &(Vec<usize>, Vec<EdgeNumber>),
+        key: &str,
+    ) -> Result<Vec<(usize, Value)>> {
+        let instant = |micros: u64| {
+            DateTime::from_timestamp_micros(micros as i64).map(|time| Value::DateTime(time.fixed_offset()))
+        };
+        let value = |times: Times| match key {
+            "~created" | "~timestamp" => instant(times.created),
+            "~updated" => instant(times.updated),
+            "~expires" => instant(times.expires?),
+            // The element's stamp comes a little after the time from which its life is counted.
+            "~ttl" => TimeDelta::try_seconds(
+                times.expires.map_or(0, |end| end.saturating_sub(times.created).div_ceil(1_000_000)) as i64,
+            )
+            .map(Value::Duration),
+            _ => None,
+        };
+        let times = [self.txn.vertex_times(&vertices.1).await?, self.txn.edge_times(&edges.1).await?].concat();
+        Ok(vertices
+            .0
+            .iter()
+            .chain(&edges.0)
+            .zip(times)
+            .filter_map(|(&index, times)| Some((index, value(times)?)))
+            .collect())
     }
 
     /// The properties of each element in turn: those of `keys` in that order, or with `None` all.
@@ -142,6 +179,11 @@ impl Run<'_> {
                 }
             }
             named.push(OwnedProperty { index, key, value });
+        }
+        for key in keys.unwrap_or_default().iter().filter(|key| form == PropertyForm::Value && key.starts_with('~')) {
+            let found = Box::pin(self.implicit_values(&vertices, &edges, key)).await?;
+            named.extend(found.into_iter().map(|(index, value)| OwnedProperty { index, key: key.clone(), value }));
+            named.sort_by_key(|property| property.index);
         }
         Ok(named)
     }

@@ -26,6 +26,7 @@ pub(crate) use side_effects::{SideEffect, SideEffects};
 pub(crate) use traverser::{Batch, Merger, NO_VALUE, Paths, Traverser, keep_where, replace_values};
 
 use crate::plan::Query;
+use crate::report::{Profile, Report};
 use crate::steps::dedup::Seen;
 use crate::{GremlinError, Options, Result};
 
@@ -45,6 +46,7 @@ pub(crate) struct Run<'a> {
     pub(crate) stopwatches: HashMap<usize, Instant>,
     /// Whether equal traversers may merge wherever that saves work.
     pub(crate) merges_freely: bool,
+    pub(crate) profile: Option<Box<Profile>>,
     checks_nesting: bool,
     timeout: Option<Duration>,
     started: Instant,
@@ -63,6 +65,7 @@ impl<'a> Run<'a> {
             generators: HashMap::default(),
             stopwatches: HashMap::default(),
             merges_freely: query.merges_freely,
+            profile: matches!(query.report, Some((Report::Profile, _))).then(Box::default),
             checks_nesting: query.may_nest_deeply,
             timeout: options.timeout,
             started: Instant::now(),
@@ -83,6 +86,11 @@ impl<'a> Run<'a> {
             tokio::task::coop::consume_budget().await;
         }
         Ok(())
+    }
+
+    /// Tells a profile that the running step did not find its elements as planned.
+    pub(crate) fn note_access(&mut self, access: &'static str) {
+        self.profile.iter_mut().for_each(|profile| profile.access = Some(access));
     }
 
     /// Stops the query's clock until [`Self::resume`].

@@ -4,6 +4,7 @@
 //! loop rather than a recursion, so a chain may be of any length.
 
 use std::collections::VecDeque;
+use std::time::Instant;
 
 use async_trait::async_trait;
 
@@ -203,10 +204,15 @@ impl<'p> Pipeline<'p> {
                     continue;
                 }
             }
+            let started = run.profile.is_some().then(|| (Instant::now(), run.txn.traffic()));
             let output = {
                 let mut advance = std::pin::pin!(self.advance(run, position, has_more));
                 std::future::poll_fn(|context| with_stack(|| advance.as_mut().poll(context))).await?
             };
+            if let Some((profile, (time, traffic))) = run.profile.as_mut().zip(started) {
+                let bulks = output.iter().map(|row| row.bulk);
+                profile.add(self.steps[position].stage, bulks, time.elapsed(), [traffic, run.txn.traffic()]);
+            }
             if output.is_empty() {
                 continue;
             }

@@ -11,10 +11,12 @@ use super::strategies::Strategies;
 use super::visibility::Guard;
 use super::{Call, Plan, Query, Stage, Traits, with_stack};
 use crate::exec::{Paths, SideEffect};
+use crate::report::Report;
 use crate::steps::filter::{Condition, Filter};
 use crate::steps::repeat::LoopParts;
 use crate::steps::sack::Sacks;
 use crate::steps::select::Label;
+use crate::steps::service::add_call;
 use crate::steps::write::add_property;
 use crate::{GremlinError, Result, Rewrites};
 
@@ -67,7 +69,8 @@ impl Query {
                 ));
             }
         }
-        let mut plan = compiler.chain(&bytecode.steps, true)?;
+        let report = bytecode.steps.last().and_then(Report::of);
+        let mut plan = compiler.chain(&bytecode.steps[..bytecode.steps.len() - usize::from(report.is_some())], true)?;
         compiler.has_effects = plan.stages.iter().any(Stage::has_effects);
         rewrite(&mut plan, &compiler, true);
         schedule(&mut plan, false);
@@ -75,6 +78,7 @@ impl Query {
         let references_only = strategies.references_only;
         Ok(Self {
             plan,
+            report: report.map(|report| (report, Vec::new())),
             paths,
             side_effects,
             may_nest_deeply: nestings > HARMLESS_NESTINGS,
@@ -152,6 +156,7 @@ impl Compiler {
         }
 
         plan.stages.reserve(calls.len());
+        let mut taken_until = 0;
         let mut open_loop: Option<LoopParts> = None;
         let mut guard: Option<Guard> = None;
         for (index, call) in calls.iter().enumerate() {
@@ -171,6 +176,12 @@ impl Compiler {
                     Some(parts) => parts.labels.extend(call.strings()?),
                     None => plan.push(Label { names: call.strings()?.into() }),
                 },
+                "call" => {
+                    let options = calls[index + 1..].iter().take_while(|next| next.name == "with").count();
+                    add_call(&mut plan, call, &calls[index + 1..][..options], root && index == 0, self)?;
+                    taken_until = index + options;
+                }
+                "with" if index <= taken_until && index > 0 => {}
                 "property" => add_property(&mut plan, call, self)?,
                 "by" | "from" | "option" | "with" => self.modulate(&mut plan, call)?,
                 "to" if call
@@ -182,6 +193,11 @@ impl Compiler {
                 }
                 _ => guard = self.add_governed(&mut plan, call, root && index == 0)?.or(guard),
             }
+            plan.stages
+                .iter_mut()
+                .rev()
+                .take_while(|stage| stage.name.is_empty())
+                .for_each(|stage| stage.name = call.name.into());
         }
         plan.stages.extend(guard.into_iter().flat_map(|guard| guard.plan.stages));
         if let Some(finished) = open_loop {

@@ -60,7 +60,7 @@ impl Lookahead {
             }
         }
         for hop in &self.hops {
-            let selections = hop.selections(run).await?;
+            let selections = hop.selections(run.txn).await?;
             run.txn.expect_adjacency(&vertices, &selections).await?;
         }
         Ok(())

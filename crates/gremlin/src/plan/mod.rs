@@ -23,6 +23,7 @@ pub(crate) use compile::Compiler;
 pub(crate) use lookahead::Lookahead;
 
 use crate::exec::{Paths, Run, Runner, Scope, SideEffect};
+use crate::report::{Outline, Report};
 use crate::{GremlinError, Result};
 
 /// How deeply traversals, predicates and collections may nest within a traversal. Running one recurses as deeply.
@@ -31,6 +32,8 @@ const DEEPEST_NESTING: usize = 64;
 /// A compiled traversal.
 pub(crate) struct Query {
     pub(crate) plan: Plan,
+    /// What to give in place of its results, and about which steps.
+    pub(crate) report: Option<(Report, Vec<Outline>)>,
     pub(crate) paths: Paths,
     pub(crate) side_effects: HashMap<SmolStr, SideEffect>,
     /// Whether values could grow so deep, or share so much, that they have to be measured as they are made.
@@ -69,10 +72,12 @@ impl Plan {
 /// A step in its place in a plan.
 pub(crate) struct Stage {
     pub(crate) step: Box<dyn Step>,
+    /// For reports: the call that it came from.
+    pub(crate) name: SmolStr,
     pub(crate) traits: Traits,
     /// Its own traits and those of its children.
     pub(crate) all_traits: Traits,
-    child_traits: Traits,
+    pub(crate) child_traits: Traits,
     /// Takes one traverser at a time, since writes or side effects happen around it.
     pub(crate) sequential: bool,
     /// A later step may stop before this one is done.
@@ -84,6 +89,7 @@ impl Stage {
     pub(crate) fn new(step: impl Step) -> Self {
         let mut stage = Self {
             step: Box::new(step),
+            name: SmolStr::new_static(""),
             traits: Traits::empty(),
             all_traits: Traits::empty(),
             child_traits: Traits::empty(),
@@ -178,7 +184,9 @@ pub fn writes(bytecode: &Bytecode) -> bool {
     let (mut next, mut waiting) = (Some(bytecode), Vec::new());
     while let Some(traversal) = next {
         for call in &traversal.steps {
-            if matches!(call.name.as_str(), "addV" | "addE" | "property" | "drop" | "mergeV" | "mergeE") {
+            if matches!(call.name.as_str(), "addV" | "addE" | "property" | "drop" | "mergeV" | "mergeE")
+                || crate::steps::service::changes_graph(call)
+            {
                 return true;
             }
             waiting.extend(

@@ -42,7 +42,7 @@ fn gather_after_limits(stages: &mut Vec<Stage>) {
     let boundary =
         stages[..first_effect].iter().rposition(|stage| is_limit(stage) || stage.traits.contains(Traits::BARRIER));
     if let Some(limit) = boundary.filter(|&index| is_limit(&stages[index])) {
-        stages.insert(limit + 1, Stage::new(Gather));
+        stages.insert(limit + 1, Stage { name: "barrier".into(), ..Stage::new(Gather) });
     }
 }
 

@@ -1,10 +1,11 @@
 //! Moving along edges: `out()`, `inE()`, `otherV()` and their kin.
 
 use smallvec::SmallVec;
-use yanus_graph::{Adjacency, NameKind};
+use yanus_graph::{Adjacency, NameKind, Transaction};
 use yanus_graph_codec::layout::Side;
 use yanus_graph_codec::{Direction, LabelId, VertexNumber};
 
+use super::centric::{Route, Wanted};
 use super::prelude::*;
 use crate::plan::Lookahead;
 
@@ -16,13 +17,13 @@ pub(crate) struct Hop {
 }
 
 impl Hop {
-    pub(crate) async fn selections(&self, run: &mut Run<'_>) -> Result<SmallVec<[(Side, Option<LabelId>); 2]>> {
+    pub(crate) async fn selections(&self, txn: &mut Transaction) -> Result<SmallVec<[(Side, Option<LabelId>); 2]>> {
         let mut labels: SmallVec<[Option<LabelId>; 2]> = SmallVec::new();
         match &self.labels {
             None => labels.push(None),
             Some(names) => {
                 for name in names {
-                    labels.extend(run.txn.name_id(NameKind::EdgeLabel, name).await?.map(|id| Some(LabelId(id))));
+                    labels.extend(txn.name_id(NameKind::EdgeLabel, name).await?.map(|id| Some(LabelId(id))));
                 }
             }
         }
@@ -49,11 +50,28 @@ pub(crate) struct Expand {
     target: Target,
     /// Only a count follows, so each traverser stays and its bulk grows by its degree.
     pub(crate) counted: bool,
+    /// Present where a vertex-centric index could narrow the edges.
+    pub(crate) wanted: Option<Box<Wanted>>,
 }
 
 impl Expand {
     pub(crate) fn compile(direction: Direction, target: Target, call: Call<'_>) -> Result<Self> {
-        Ok(Self { hop: Hop { direction, labels: call.names()? }, target, counted: false })
+        Ok(Self { hop: Hop { direction, labels: call.names()? }, target, counted: false, wanted: None })
+    }
+
+    pub(crate) fn gives_labelled_edges(&self) -> bool {
+        self.target == Target::Edge && self.hop.labels.is_some()
+    }
+
+    async fn route(&self, txn: &mut Transaction) -> Result<Option<(&Wanted, Route)>> {
+        let Some(wanted) = self.wanted.as_deref().filter(|_| !txn.live_indexes().is_empty()) else { return Ok(None) };
+        let selections = self.hop.selections(txn).await?;
+        Ok(Box::pin(wanted.route(txn, &selections)).await?.map(|route| (wanted, route)))
+    }
+
+    pub(crate) async fn describe(&self, txn: &mut Transaction) -> Result<Option<String>> {
+        let each = |route: Route| route.iter().map(|(.., probes)| super::access::describe(probes)).collect::<Vec<_>>();
+        Ok(self.route(txn).await?.map(|(_, route)| each(route).join(", then ")))
     }
 
     /// The vertex of each traverser. One at a vertex that the graph does not have is dropped.
@@ -98,7 +116,7 @@ impl Step for Expand {
 impl Transform for Expand {
     async fn apply(&self, run: &mut Run<'_>, _: &Scope, batch: &mut Batch) -> Result<()> {
         let vertices = self.vertices(batch)?;
-        let selections = self.hop.selections(run).await?;
+        let selections = self.hop.selections(run.txn).await?;
         let degrees = run.txn.degrees(&vertices, &selections).await?;
         // Taken, so that after an overflow the half-multiplied batch is not tried again.
         let mut counted = std::mem::take(batch);
@@ -124,7 +142,10 @@ impl Operator for Expanding<'_> {
     async fn handle(&mut self, run: &mut Run<'_>, flow: &mut Flow<'_>, event: Event<'_>) -> Result<Batch> {
         if let Event::Input(batch) = event {
             let vertices = self.expand.vertices(batch)?;
-            let selections = self.expand.hop.selections(run).await?;
+            if let Some((wanted, route)) = self.expand.route(run.txn).await? {
+                return Box::pin(wanted.expand(run, &route, &std::mem::take(batch), &vertices)).await;
+            }
+            let selections = self.expand.hop.selections(run.txn).await?;
             self.cursors = run.txn.adjacency(&vertices, &selections).await?;
             (self.rows, self.current) = (std::mem::take(batch), 0);
         }

@@ -36,11 +36,18 @@ fn maps_by_parent(entries: impl IntoIterator<Item = ((u32, Value), Value)>, pare
 pub(crate) struct GroupCount {
     name: Option<SmolStr>,
     key: Option<By>,
+    /// Its input is the labels themselves, from the stored counts.
+    pub(crate) takes_labels: bool,
 }
 
 impl GroupCount {
     pub(crate) fn compile(call: Call<'_>, compiler: &mut Compiler) -> Result<Self> {
-        Ok(Self { name: side_effect_name(call, compiler)?, key: None })
+        Ok(Self { name: side_effect_name(call, compiler)?, key: None, takes_labels: false })
+    }
+
+    /// Labels come in their own order, since the stored counts know no other.
+    pub(crate) fn is_by_label(&self) -> bool {
+        self.is_reducer() && matches!(self.key, Some(By::Token(yanus_graph_codec::T::Label)))
     }
 
     pub(crate) fn is_reducer(&self) -> bool {
@@ -82,7 +89,8 @@ struct Tallying<'p> {
 impl Operator for Tallying<'_> {
     async fn handle(&mut self, run: &mut Run<'_>, flow: &mut Flow<'_>, event: Event<'_>) -> Result<Batch> {
         if let Event::Input(batch) = event {
-            let keys = By::or_identity(&self.step.key).evaluate(run, flow.scope, batch).await?;
+            let by = By::or_identity(if self.step.takes_labels { &None } else { &self.step.key });
+            let keys = by.evaluate(run, flow.scope, batch).await?;
             let (mut batch, known) = (std::mem::take(batch), self.counts.len());
             for (row, key) in batch.iter().zip(keys) {
                 if let Some(key) = key {
@@ -94,6 +102,9 @@ impl Operator for Tallying<'_> {
                 self.passing.add(&mut batch)?;
             }
             return Ok(Batch::new());
+        }
+        if self.step.is_by_label() {
+            self.counts.sort_by(|(_, a), _, (_, b), _| yanus_graph_codec::compare::order(a, b));
         }
         let counts = self.counts.drain(..).map(|(key, count)| (key, Value::Long(count as i64)));
         let Some(name) = &self.step.name else { return Ok(maps_by_parent(counts, flow.scope.parents, run)) };

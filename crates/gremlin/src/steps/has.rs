@@ -1,8 +1,13 @@
 //! `has()` and its kin.
 
+use std::borrow::Cow;
+
+use yanus_graph::Transaction;
+use yanus_graph::schema::DataType;
 use yanus_graph_codec::{T, Token, VertexNumber};
 use yanus_gremlin_lang::Arg;
 
+use super::filter::Condition;
 use super::prelude::*;
 use crate::exec::keep_where;
 use crate::plan::Lookahead;
@@ -12,12 +17,14 @@ pub(crate) struct Has {
     pub(crate) tests: Vec<Test>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Test {
     pub(crate) subject: Subject,
     /// `None` holds for any value.
     predicate: Option<Predicate>,
 }
 
+#[derive(Clone)]
 pub(crate) enum Subject {
     /// Passes if any value of the key does.
     Key(SmolStr),
@@ -25,6 +32,8 @@ pub(crate) enum Subject {
     Token(T),
     /// The id as text, which is what a predicate on strings tests.
     IdText,
+    /// Passes if all the tests of some alternative do.
+    AnyOf(Vec<Vec<Test>>),
 }
 
 impl Has {
@@ -86,16 +95,47 @@ impl Test {
         Self { subject: if on_text { Subject::IdText } else { Subject::Token(token) }, predicate: Some(predicate) }
     }
 
-    pub(crate) fn label(label: SmolStr) -> Self {
-        Self::token(T::Label, Predicate::Equal(label.into()))
+    pub(crate) fn has_key(key: SmolStr) -> Self {
+        Self { subject: Subject::Key(key), predicate: None }
+    }
+
+    /// The tests that a condition comes to, if it is made of `has()`, `and()` and `or()` alone.
+    pub(crate) fn all_of(condition: &Condition) -> Option<Vec<Self>> {
+        let each = |parts: &[Condition]| parts.iter().map(Self::all_of).collect::<Option<Vec<_>>>();
+        match condition {
+            Condition::Reaches { plan, start: None, end: None } => {
+                plan.stages.iter().map(Self::of_stage).collect::<Option<Vec<_>>>().map(|all| all.concat())
+            }
+            Condition::And(parts) => each(parts).map(|all| all.concat()),
+            Condition::Or(parts) => Some(vec![Self { subject: Subject::AnyOf(each(parts)?), predicate: None }]),
+            _ => None,
+        }
+    }
+
+    /// Likewise for a step.
+    pub(crate) fn of_stage(stage: &crate::plan::Stage) -> Option<Vec<Self>> {
+        let nested = || Self::all_of(&stage.get::<super::filter::Filter>()?.0);
+        stage.get::<Has>().map(|has| has.tests.clone()).or_else(nested)
+    }
+
+    /// The predicate, with its operands converted as the values of a declared key are.
+    pub(crate) fn predicate(&self, txn: &Transaction) -> Option<Cow<'_, Predicate>> {
+        let predicate = self.predicate.as_ref()?;
+        let data_type = if let Subject::Key(key) = &self.subject { txn.data_type(key) } else { None };
+        Some(match data_type.filter(|&data_type| data_type != DataType::Any) {
+            Some(data_type) => {
+                Cow::Owned(predicate.converted(&|value| data_type.convert(value).unwrap_or_else(|| value.clone())))
+            }
+            None => Cow::Borrowed(predicate),
+        })
     }
 
     pub(crate) fn alternatives(&self) -> Option<&[Value]> {
         self.predicate.as_ref()?.alternatives()
     }
 
-    #[inline]
-    fn holds(&self, value: &Value) -> bool {
+    /// For a test that is not on a key.
+    pub(crate) fn holds(&self, value: &Value) -> bool {
         self.predicate.as_ref().is_none_or(|predicate| predicate.test(value))
     }
 
@@ -104,9 +144,9 @@ impl Test {
         match &self.subject {
             Subject::Key(key) | Subject::MissingKey(key) => {
                 let wants_missing = matches!(self.subject, Subject::MissingKey(_));
-                let mut passed = vec![wants_missing; values.len()];
+                let (predicate, mut passed) = (self.predicate(run.txn), vec![wants_missing; values.len()]);
                 let visit = |index: usize, found: &[Value]| {
-                    passed[index] = found.iter().any(|value| self.holds(value)) != wants_missing
+                    passed[index] = any_holds(predicate.as_deref(), found) != wants_missing
                 };
                 run.visit_values(values.iter().copied(), key, visit).await?;
                 Ok(passed)
@@ -117,6 +157,18 @@ impl Test {
                 .iter()
                 .map(|found| found.as_ref().is_some_and(|found| self.holds(found)))
                 .collect()),
+            Subject::AnyOf(alternatives) => {
+                let mut passed = vec![false; values.len()];
+                for tests in alternatives {
+                    let mut open: Vec<usize> = (0..values.len()).filter(|&index| !passed[index]).collect();
+                    for test in tests {
+                        let tested: Vec<&Value> = open.iter().map(|&index| values[index]).collect();
+                        keep_where(&mut open, Box::pin(test.passes(run, &tested)).await?);
+                    }
+                    open.into_iter().for_each(|index| passed[index] = true);
+                }
+                Ok(passed)
+            }
             Subject::IdText => {
                 let ids = run.tokens(values, T::Id).await?;
                 Ok(ids.into_iter().map(|id| id.is_some_and(|id| self.holds(&id.to_string().into()))).collect())
@@ -126,21 +178,20 @@ impl Test {
 
     /// The same test on bare vertices, which is the inner loop of a scan.
     pub(crate) async fn keep_vertices(&self, run: &mut Run<'_>, vertices: &mut Vec<VertexNumber>) -> Result<()> {
-        let Subject::Key(key) = &self.subject else {
+        let (Subject::Key(key), false) =
+            (&self.subject, matches!(&self.subject, Subject::Key(key) if key.starts_with('~')))
+        else {
             let values: Vec<_> = vertices.iter().copied().map(Value::VertexRef).collect();
             keep_where(vertices, Box::pin(self.passes(run, &values.iter().collect::<Vec<_>>())).await?);
             return Ok(());
         };
-        let (mut kept, mut count) = (vertices.clone(), 0);
+        let (predicate, mut kept, mut count) = (self.predicate(run.txn), vertices.clone(), 0);
+        let predicate = predicate.as_deref();
         if let Some(key) = run.key_id(key).await? {
             // Writes every vertex and counts only those that pass, so that the outcome is not a branch to predict.
             let visit = |index: usize, found: &[Value]| {
                 kept[count] = vertices[index];
-                count += usize::from(if let [only] = found {
-                    self.holds(only)
-                } else {
-                    found.iter().any(|value| self.holds(value))
-                });
+                count += usize::from(any_holds(predicate, found));
             };
             run.txn.vertex_values(vertices, key, visit).await?;
         }
@@ -150,13 +201,22 @@ impl Test {
     }
 }
 
+#[inline]
+fn any_holds(predicate: Option<&Predicate>, values: &[Value]) -> bool {
+    match (predicate, values) {
+        (Some(predicate), [only]) => predicate.test(only),
+        (Some(predicate), _) => values.iter().any(|value| predicate.test(value)),
+        (None, _) => !values.is_empty(),
+    }
+}
+
 impl Step for Has {
     transform!(Traits::FILTER);
 
     fn reads(&self, lookahead: &mut Lookahead) {
         lookahead.add_keys(self.tests.iter().filter_map(|test| match &test.subject {
             Subject::Key(key) | Subject::MissingKey(key) => Some(key.clone()),
-            Subject::Token(_) | Subject::IdText => None,
+            Subject::Token(_) | Subject::IdText | Subject::AnyOf(_) => None,
         }));
     }
 }

@@ -1,7 +1,9 @@
 //! The steps. Each file holds one family: its arguments, its traits and its work.
 
+pub(crate) mod access;
 pub(crate) mod barrier;
 pub(crate) mod branch;
+pub(crate) mod centric;
 pub(crate) mod chance;
 pub(crate) mod collections;
 pub(crate) mod convert;
@@ -29,7 +31,9 @@ pub(crate) mod repeat;
 pub(crate) mod sack;
 pub(crate) mod scan;
 pub(crate) mod select;
+pub(crate) mod service;
 pub(crate) mod side_effect;
+pub(crate) mod source;
 pub(crate) mod text;
 pub(crate) mod tree;
 pub(crate) mod write;

@@ -2,10 +2,11 @@
 
 use std::cmp::Ordering;
 
-use yanus_graph::Detail;
+use yanus_graph::{Detail, ScanOrder};
 use yanus_graph_codec::{Order, Token, compare};
 use yanus_gremlin_lang::Arg;
 
+use super::access::Top;
 use super::collections::{from_entries, is_collection, items};
 use super::prelude::*;
 use crate::exec::{Dice, Merger, replace_values};
@@ -104,6 +105,26 @@ pub(crate) struct Sort {
     criteria: Criteria,
     /// A limit follows, so no parent needs more than this many.
     pub(crate) keep: Option<u64>,
+}
+
+impl Sort {
+    /// What it keeps, if a key's values decide that.
+    pub(crate) fn top(&self) -> Option<Top> {
+        let (By::Key(key), order @ (Order::Asc | Order::Desc)) = self.criteria.0.first()? else { return None };
+        let order = if *order == Order::Asc { ScanOrder::Ascending } else { ScanOrder::Descending };
+        let keep = self.keep.filter(|_| {
+            self.criteria.0.iter().all(|(by, _)| matches!(by, By::Key(_) | By::Token(yanus_graph_codec::T::Id)))
+        })?;
+        let later_keys = self.criteria.0[1..]
+            .iter()
+            .filter_map(|(by, _)| if let By::Key(key) = by { Some(key.clone()) } else { None });
+        (!self.criteria.shuffles()).then(|| Top {
+            key: key.clone(),
+            order,
+            keep: keep as usize,
+            later_keys: later_keys.collect(),
+        })
+    }
 }
 
 impl Step for Sort {

@@ -11,6 +11,7 @@ use super::filter::Condition;
 use super::prelude::*;
 use super::select::Label;
 use crate::exec::{Merger, Paths, Pipeline, Round, replace_values};
+use crate::plan::Stage;
 
 /// The round in which starts meet the gate, before the body has run.
 const ENTRY: i32 = -1;
@@ -66,8 +67,8 @@ impl LoopParts {
         let mut body =
             self.body.ok_or_else(|| GremlinError::Invalid("The repeat()-traversal was not defined".into()))?;
         let keeps_state = body.all_traits().intersects(Traits::STATEFUL);
-        body.push(self.gate);
-        plan.push(Repeat { body, name: self.name, keeps_state });
+        body.stages.push(Stage { name: "until/emit".into(), ..Stage::new(self.gate) });
+        plan.stages.push(Stage { name: "repeat".into(), ..Stage::new(Repeat { body, name: self.name, keeps_state }) });
         if !self.labels.is_empty() {
             plan.push(Label { names: self.labels.into() });
         }

@@ -1,127 +1,61 @@
-//! `V()` and `E()`.
+//! `V()` and `E()`: gives each traverser the elements of a [`Source`].
 
-use std::sync::Arc;
-
-use yanus_graph::{EdgeScan, NameKind, VertexScan};
+use yanus_graph::Transaction;
+use yanus_graph_codec::Id;
 use yanus_graph_codec::layout::ElementKind;
-use yanus_graph_codec::{Id, LabelId, T, VertexNumber};
 
-use super::has::{Subject, Test};
+use super::has::Test;
 use super::prelude::*;
+use super::source::{Chunk, Cursor, Source};
 use crate::Rewrites;
-use crate::exec::keep_where;
 
 pub(crate) struct Scan {
-    kind: ElementKind,
-    among: Among,
-    filters: Vec<Test>,
-    /// Only a count follows, so one traverser with a bulk stands for all.
-    pub(crate) counted: bool,
+    pub(crate) source: Source,
+    pub(crate) gives: Gives,
 }
 
-enum Among {
-    All,
-    Label(SmolStr),
-    /// In the order given, repeats included.
-    Ids(Vec<Id>),
-    /// As a scan would meet them.
-    IdSet(Vec<Id>),
+/// Where only a count follows, one traverser with a bulk stands for many.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Gives {
+    Elements,
+    /// Found by going through the elements.
+    Count,
+    /// Found from the counts of labels.
+    StoredCount,
+    /// Each label, likewise.
+    Labels,
 }
 
 impl Scan {
     pub(crate) fn compile(kind: ElementKind, call: Call<'_>) -> Result<Self> {
         // What cannot be an id finds nothing.
         let ids = call.flattened()?.iter().filter_map(id_of).collect();
-        let among = if call.args.is_empty() { Among::All } else { Among::Ids(ids) };
-        Ok(Self { kind, among, filters: Vec::new(), counted: false })
-    }
-
-    pub(crate) fn lists_all(&self) -> bool {
-        matches!(self.among, Among::All | Among::Label(_))
+        Ok(Self { source: Source::new(kind, (!call.args.is_empty()).then_some(ids)), gives: Gives::Elements })
     }
 
     pub(crate) fn add_filter(&mut self, test: Test, rewrites: Rewrites) {
-        match (&self.among, &test.subject, test.alternatives()) {
-            (Among::All, Subject::Token(T::Label), Some([Value::String(label)]))
-                if self.kind == ElementKind::Vertex && rewrites.contains(Rewrites::LABEL_INDEX) =>
-            {
-                self.among = Among::Label(label.clone());
-                return;
-            }
-            (_, Subject::Token(T::Id) | Subject::IdText, Some(values))
-                if self.lists_all() && rewrites.contains(Rewrites::ID_LOOKUP) =>
-            {
-                if let Some(mut ids) = values.iter().map(Id::from_value).collect::<Option<Vec<_>>>() {
-                    ids.extend(ids.iter().filter_map(Id::spelled).collect::<Vec<_>>());
-                    if let Among::Label(label) = std::mem::replace(&mut self.among, Among::IdSet(ids)) {
-                        self.filters.push(Test::label(label));
-                    }
-                }
-            }
-            _ => {}
-        }
-        self.filters.push(test);
+        self.source.add_filter(test, rewrites);
     }
 
-    async fn open(&self, run: &mut Run<'_>) -> Result<Cursor> {
-        let ids = match &self.among {
-            Among::All if self.kind == ElementKind::Edge => return Ok(Cursor::Edges(Box::default())),
-            Among::All => return Ok(Cursor::Vertices(VertexScan::new(None), Arc::default(), 0)),
-            Among::Label(label) => {
-                let label = run.txn.name_id(NameKind::VertexLabel, label).await?.map(LabelId);
-                return Ok(
-                    label.map_or(Cursor::Found(None), |_| Cursor::Vertices(VertexScan::new(label), Arc::default(), 0))
-                );
-            }
-            Among::Ids(ids) | Among::IdSet(ids) => ids,
-        };
-        let mut found: Vec<Value> = match self.kind {
-            ElementKind::Vertex => {
-                run.txn.find_vertices(ids).await?.into_iter().flatten().map(Value::VertexRef).collect()
-            }
-            ElementKind::Edge => {
-                Box::pin(run.txn.find_edges(ids)).await?.into_iter().flatten().map(Value::EdgeRef).collect()
-            }
-        };
-        if matches!(self.among, Among::IdSet(_)) {
-            found.sort_by(yanus_graph_codec::compare::order);
-            found.dedup();
+    pub(crate) async fn describe(&self, txn: &mut Transaction) -> Result<String> {
+        match self.gives {
+            Gives::StoredCount | Gives::Labels => Ok("label counts".into()),
+            Gives::Elements | Gives::Count => self.source.describe(txn).await,
         }
-        Ok(Cursor::Found(Some(found)))
     }
 
-    /// The elements among the next `chunk` or so that pass the filters, or `None` at the end.
-    async fn next(&self, run: &mut Run<'_>, cursor: &mut Cursor, chunk: usize) -> Result<Option<Found>> {
-        let mut values = match cursor {
-            Cursor::Vertices(scan, page, offset) => {
-                if *offset == page.len() {
-                    let Some(next) = run.txn.next_vertices(scan).await? else { return Ok(None) };
-                    (*page, *offset) = (next, 0);
-                }
-                let rest = &page[*offset..];
-                let mut vertices = rest[..chunk.min(rest.len())].to_vec();
-                *offset += vertices.len();
-                run.worked(vertices.len()).await?;
-                for test in &self.filters {
-                    test.keep_vertices(run, &mut vertices).await?;
-                }
-                return Ok(Some(Found::Vertices(vertices)));
+    async fn tallies(&self, run: &mut Run<'_>) -> Result<Vec<(Value, u64)>> {
+        if self.gives == Gives::Count {
+            let (mut cursor, mut count) = (self.source.open(run, false).await?, 0);
+            while let Some(chunk) = self.source.next(run, &mut cursor, run.batch_size).await? {
+                count += chunk.len() as u64;
             }
-            Cursor::Edges(scan) => match run.txn.next_edges(scan).await? {
-                Some(edges) => edges.into_iter().map(Value::EdgeRef).collect(),
-                None => return Ok(None),
-            },
-            Cursor::Found(found) => match found.take() {
-                Some(found) => found,
-                None => return Ok(None),
-            },
-        };
-        run.worked(values.len()).await?;
-        for test in &self.filters {
-            let passed = test.passes(run, &values.iter().collect::<Vec<_>>()).await?;
-            keep_where(&mut values, passed);
+            return Ok(vec![(Value::Null, count)]);
         }
-        Ok(Some(Found::Values(values)))
+        match self.source.cached_count(run.txn).await?.filter(|_| self.gives == Gives::StoredCount) {
+            Some(count) => Ok(vec![(Value::Null, count)]),
+            None => self.source.counts(run.txn).await,
+        }
     }
 }
 
@@ -133,46 +67,18 @@ pub(crate) fn id_of(value: &Value) -> Option<Id> {
     }
 }
 
-enum Cursor {
-    /// The scan, its current page, and how much of that is done.
-    Vertices(VertexScan, Arc<Vec<VertexNumber>>, usize),
-    Edges(Box<EdgeScan>),
-    Found(Option<Vec<Value>>),
-}
-
-/// Scanned vertices stay bare numbers until they are known to be needed.
-enum Found {
-    Vertices(Vec<VertexNumber>),
-    Values(Vec<Value>),
-}
-
-impl Found {
-    fn len(&self) -> usize {
-        match self {
-            Self::Vertices(vertices) => vertices.len(),
-            Self::Values(values) => values.len(),
-        }
-    }
-
-    fn spread(&self, row: &Traverser, run: &Run<'_>, out: &mut Batch) {
-        match self {
-            Self::Vertices(vertices) => {
-                out.extend(vertices.iter().map(|&vertex| row.split(Value::VertexRef(vertex), run.paths)))
-            }
-            Self::Values(values) => out.extend(values.iter().map(|value| row.split(value.clone(), run.paths))),
-        }
-    }
-}
-
 impl Step for Scan {
     fn traits(&self) -> Traits {
         Traits::PER_TRAVERSER
     }
 
     fn start<'p>(&'p self, run: &Run<'_>, _: &Scope) -> Runner<'p> {
+        if self.gives != Gives::Elements {
+            return Runner::Transform(self);
+        }
         let (rows, chunks) = (Batch::new().into_iter(), Vec::new());
         Runner::operator(Scanning {
-            scan: self,
+            source: &self.source,
             rows,
             cursor: None,
             chunks,
@@ -183,13 +89,29 @@ impl Step for Scan {
     }
 }
 
+#[async_trait]
+impl Transform for Scan {
+    async fn apply(&self, run: &mut Run<'_>, _: &Scope, batch: &mut Batch) -> Result<()> {
+        let mut out = Batch::new();
+        for (value, count) in self.tallies(run).await?.into_iter().filter(|&(_, count)| count > 0) {
+            for row in batch.iter() {
+                let mut counted = row.split(value.clone(), run.paths);
+                counted.multiply_bulk(count)?;
+                out.push(counted);
+            }
+        }
+        *batch = out;
+        Ok(())
+    }
+}
+
 /// One scan serves a whole batch: what it finds is kept while another traverser waits for it.
 struct Scanning<'p> {
-    scan: &'p Scan,
+    source: &'p Source,
     /// The first of these is being served.
     rows: std::vec::IntoIter<Traverser>,
     cursor: Option<Cursor>,
-    chunks: Vec<Found>,
+    chunks: Vec<Chunk>,
     /// How many of the chunks the first traverser has had.
     given: usize,
     chunk_size: usize,
@@ -197,17 +119,6 @@ struct Scanning<'p> {
 }
 
 impl Scanning<'_> {
-    async fn count(&self, run: &mut Run<'_>, batch: &mut Batch) -> Result<Batch> {
-        let (mut cursor, mut count) = (self.scan.open(run).await?, 0);
-        while let Some(found) = self.scan.next(run, &mut cursor, run.batch_size).await? {
-            count += found.len() as u64;
-        }
-        let mut counted = std::mem::take(batch);
-        counted.iter_mut().try_for_each(|row| row.multiply_bulk(count))?;
-        counted.retain(|row| row.bulk > 0);
-        Ok(counted)
-    }
-
     /// Reads on, unless the current traverser has a chunk waiting or the scan is over.
     async fn refill(&mut self, run: &mut Run<'_>) -> Result<()> {
         let Some(cursor) = self.cursor.as_mut().filter(|_| self.given == self.chunks.len()) else { return Ok(()) };
@@ -215,10 +126,10 @@ impl Scanning<'_> {
             self.chunks.clear();
             self.given = 0;
         }
-        match self.scan.next(run, cursor, self.chunk_size).await? {
-            Some(found) => {
-                self.held.add(if self.rows.len() > 1 { found.len() * size_of::<Value>() } else { 0 })?;
-                self.chunks.push(found);
+        match self.source.next(run, cursor, self.chunk_size).await? {
+            Some(chunk) => {
+                self.held.add(if self.rows.len() > 1 { chunk.len() * size_of::<Value>() } else { 0 })?;
+                self.chunks.push(chunk);
             }
             None => self.cursor = None,
         }
@@ -230,14 +141,12 @@ impl Scanning<'_> {
 #[async_trait]
 impl Operator for Scanning<'_> {
     async fn handle(&mut self, run: &mut Run<'_>, flow: &mut Flow<'_>, event: Event<'_>) -> Result<Batch> {
+        let limited = flow.want < run.batch_size;
         if let Event::Input(batch) = event {
-            if self.scan.counted {
-                return Box::pin(self.count(run, batch)).await;
-            }
             self.held.release();
             self.chunks.clear();
             (self.given, self.chunk_size) = (0, flow.want.min(run.batch_size));
-            self.cursor = Some(self.scan.open(run).await?);
+            self.cursor = Some(self.source.open(run, limited).await?);
             self.rows = std::mem::take(batch).into_iter();
         }
         let mut out = Batch::new();
@@ -246,12 +155,18 @@ impl Operator for Scanning<'_> {
         {
             if flow.is_wanted(parent) {
                 self.refill(run).await?;
-                if let Some(found) = self.chunks.get(self.given) {
-                    run.budget.allows(size_of::<Traverser>() * (out.len() + found.len()))?;
-                    found.spread(&self.rows.as_slice()[0], run, &mut out);
+                if let Some(chunk) = self.chunks.get(self.given) {
+                    run.budget.allows(size_of::<Traverser>() * (out.len() + chunk.len()))?;
+                    let (row, paths) = (&self.rows.as_slice()[0], run.paths);
+                    match chunk {
+                        Chunk::Vertices(all) => {
+                            out.extend(all.iter().map(|&vertex| row.split(Value::VertexRef(vertex), paths)))
+                        }
+                        Chunk::Values(all) => out.extend(all.iter().map(|value| row.split(value.clone(), paths))),
+                    }
                     self.given += 1;
                     // A selective filter under a limit should not have to fill a batch first.
-                    if flow.want < run.batch_size && !out.is_empty() && self.rows.len() == 1 && self.scan.lists_all() {
+                    if limited && !out.is_empty() && self.rows.len() == 1 && self.source.lists_all() {
                         break;
                     }
                     continue;

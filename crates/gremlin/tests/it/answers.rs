@@ -81,7 +81,7 @@ async fn children_keep_their_state_apart_for_each_parent() {
             "[s, 1, v[4]]",
         ),
         ("g.V().group().by(label).by(values('moons').max())", "[{planet=2}]"),
-        ("g.V().groupCount().by(label)", "[{star=1, planet=2, moon=3}]"),
+        ("g.V().groupCount().by(label)", "[{moon=3, planet=2, star=1}]"),
     ])
     .await;
 }

@@ -166,7 +166,7 @@ fn settings() -> [(Kind, usize, Rewrites); 5] {
 }
 
 /// `YANUS_TEST_SEEDS` makes a run longer.
-fn seeds(default: u64) -> std::ops::Range<u64> {
+pub fn seeds(default: u64) -> std::ops::Range<u64> {
     0..std::env::var("YANUS_TEST_SEEDS").map_or(default, |count| count.parse().unwrap())
 }
 

@@ -3,10 +3,15 @@
 mod answers;
 mod concurrency;
 mod equivalence;
+mod expiry;
 mod functions;
+mod indexes;
 mod limits;
 mod merge;
 mod patterns;
+mod planner;
+mod schema;
+mod services;
 mod store_calls;
 mod strategies;
 mod support;

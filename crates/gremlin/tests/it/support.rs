@@ -1,9 +1,12 @@
 //! Graphs on each kind of backend, and one way to query them.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
+use std::time::{Duration, UNIX_EPOCH};
 
 use yanus_embedded_backend::EmbeddedBackend;
-use yanus_graph::{Graph, GraphOptions, NewProperty};
+use yanus_graph::schema::SchemaChange;
+use yanus_graph::{Graph, GraphOptions, NewProperty, WallClock};
 use yanus_graph_codec::{Id, Value};
 use yanus_gremlin::{Options, Result, Rewrites, submit};
 use yanus_gremlin_lang::{Parameters, parse};
@@ -31,6 +34,26 @@ pub struct Db {
 
 impl Db {
     pub async fn empty(kind: Kind) -> Self {
+        Self::with_options(kind, GraphOptions::default()).await
+    }
+
+    /// Another server on the same store.
+    pub async fn peer(&self) -> Self {
+        Self { graph: Graph::open(self.backend.clone(), GraphOptions::default()).await.unwrap(), ..self.clone() }
+    }
+
+    pub async fn declare(&self, changes: impl IntoIterator<Item = impl Into<SchemaChange>>) -> yanus_graph::Result<()> {
+        self.graph.change_schema(&changes.into_iter().map(Into::into).collect::<Vec<_>>()).await
+    }
+
+    /// Runs each query in turn and compares what it shows.
+    pub async fn expect(&self, cases: &[(&str, &str)]) {
+        for (query, expected) in cases {
+            assert_eq!(self.show(query).await, *expected, "{query}");
+        }
+    }
+
+    pub async fn with_options(kind: Kind, options: GraphOptions) -> Self {
         let counting = CountingBackend::new(EmbeddedBackend::in_memory().await.unwrap());
         let backend = Arc::new(match kind {
             Kind::Remote => counting.remote().sharded(),
@@ -42,8 +65,7 @@ impl Db {
             Kind::TinyCache => 12_000,
             _ => GraphOptions::default().cache_bytes,
         };
-        let graph =
-            Graph::open(backend.clone(), GraphOptions { cache_bytes, ..GraphOptions::default() }).await.unwrap();
+        let graph = Graph::open(backend.clone(), GraphOptions { cache_bytes, ..options }).await.unwrap();
         Self { graph, backend, options: Options::default() }
     }
 
@@ -80,7 +102,7 @@ impl Db {
 
     /// The results as Gremlin prints a list, or the error.
     pub async fn show(&self, text: &str) -> String {
-        self.values(text).await.map_or_else(|error| format!("error: {error}"), |values| Value::list(values).to_string())
+        shown(self.values(text).await)
     }
 
     pub async fn count(&self, text: &str) -> i64 {
@@ -88,6 +110,35 @@ impl Db {
     }
 }
 
+pub fn shown(outcome: Result<Vec<Value>>) -> String {
+    outcome.map_or_else(|error| format!("error: {error}"), |values| Value::list(values).to_string())
+}
+
 pub fn bytecode(text: &str) -> yanus_gremlin_lang::Bytecode {
     parse(text, &Parameters::default()).unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// A wall clock that stands still until it is moved.
+#[derive(Clone, Default)]
+pub struct Dial(Arc<AtomicI64>);
+
+impl Dial {
+    pub fn advance(&self, seconds: i64) {
+        self.0.fetch_add(seconds, SeqCst);
+    }
+
+    pub fn options(&self) -> GraphOptions {
+        let seconds = self.0.clone();
+        let now = move || UNIX_EPOCH + Duration::from_secs((1_800_000_000 + seconds.load(SeqCst)) as u64);
+        GraphOptions { clock: WallClock(Arc::new(now)), ..GraphOptions::default() }
+    }
+}
+
+/// How many cells the stores of elements and indexes hold.
+pub async fn stored_cells(db: &Db) -> usize {
+    use yanus_kv_spi::{Access, ByteRange, Keys, Read, Slice, Store, Transaction};
+    let slices =
+        [Store::Edges, Store::Index].map(|store| Slice::new(store, Keys::Range(ByteRange::all()), ByteRange::all()));
+    let mut txn = Transaction::begin(&*db.backend, Access::ReadOnly).await.unwrap();
+    txn.read_all(Read::new(slices.into())).await.unwrap().len()
 }
