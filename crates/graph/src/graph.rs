@@ -118,6 +118,10 @@ impl Graph {
         self.begin(Access::ReadWrite).await
     }
 
+    pub fn options(&self) -> &GraphOptions {
+        &self.options
+    }
+
     /// The bytes that the cache of decoded data holds now.
     pub fn cached_bytes(&self) -> usize {
         self.cache.as_ref().map_or(0, |cache| cache.bytes())

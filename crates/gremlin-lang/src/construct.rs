@@ -38,7 +38,7 @@ impl Arg {
 
 impl Predicate {
     /// A lone collection given to `within` or `without` stands for its items.
-    pub(crate) fn named(name: &'static str, args: Vec<Arg>) -> Self {
+    pub fn named(name: &'static str, args: Vec<Arg>) -> Self {
         let args = match (name, args.as_slice()) {
             ("within" | "without", [Arg::Value(Value::List(items))]) => items.iter().cloned().map(Arg::Value).collect(),
             ("within" | "without", [Arg::Value(Value::Set(items))]) => items.iter().cloned().map(Arg::Value).collect(),

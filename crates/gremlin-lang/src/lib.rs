@@ -4,6 +4,7 @@ mod builder;
 mod bytecode;
 mod construct;
 mod parser;
+pub mod syntax;
 mod text;
 mod vocabulary;
 

@@ -82,17 +82,34 @@ pub(crate) use {predicates, sources, steps};
 pub(crate) const MANY: usize = usize::MAX;
 
 /// A name, and how many arguments may follow it.
-pub(crate) struct Signature {
+pub struct Signature {
     pub name: &'static str,
     pub arity: RangeInclusive<usize>,
+}
+
+impl Signature {
+    /// Says what is wrong with a call that has `count` arguments.
+    pub fn check(&self, count: usize) -> Result<(), String> {
+        if self.arity.contains(&count) {
+            return Ok(());
+        }
+        let expected = match self.arity.clone().into_inner() {
+            (0, 0) => "no arguments".to_owned(),
+            (1, 1) => "1 argument".to_owned(),
+            (fewest, MANY) => format!("{fewest} or more arguments"),
+            (fewest, most) if fewest == most => format!("{most} arguments"),
+            (fewest, most) => format!("{fewest} to {most} arguments"),
+        };
+        Err(format!("expected {expected} for `{}`, found {count}", self.name))
+    }
 }
 
 /// Defines a list of names and the function that looks one up.
 macro_rules! lookup {
     ($list:ident, $find:ident, $($name:literal $fewest:tt $most:tt)*) => {
-        pub(crate) const $list: &[&str] = &[$($name),*];
+        pub const $list: &[&str] = &[$($name),*];
 
-        pub(crate) fn $find(name: &str) -> Option<Signature> {
+        pub fn $find(name: &str) -> Option<Signature> {
             match name {
                 $($name => Some(Signature { name: $name, arity: $fewest..=$most }),)*
                 _ => None,
@@ -132,4 +149,4 @@ lookup!(TERMINALS, terminal,
 );
 
 /// The steps that can follow `g`.
-pub(crate) const STARTS: &[&str] = &["V", "E", "addV", "addE", "mergeV", "mergeE", "inject", "union", "call", "io"];
+pub const STARTS: &[&str] = &["V", "E", "addV", "addE", "mergeV", "mergeE", "inject", "union", "call", "io"];

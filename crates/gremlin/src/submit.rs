@@ -138,6 +138,11 @@ pub struct Results {
 }
 
 impl Results {
+    /// Results that are already known.
+    pub fn of(values: impl IntoIterator<Item = Value>) -> Self {
+        Self { ready: values.into_iter().map(|value| (value, 1)).collect(), rest: None, memory_budget: usize::MAX }
+    }
+
     /// The next results, each with the number of times that it occurs. A batch is never empty.
     pub async fn next_batch(&mut self) -> Result<Option<Vec<(Value, u64)>>> {
         if !self.ready.is_empty() {

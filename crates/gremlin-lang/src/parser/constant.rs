@@ -20,16 +20,16 @@ const OPTION_VALUES: &[(&str, i32)] =
     &[("none", 0), ("ids", 1), ("labels", 2), ("keys", 4), ("values", 8), ("all", 15), ("list", 0), ("map", 1)];
 
 /// A constant written without its class, such as `desc`.
-pub(super) fn bare(name: &str) -> Option<Value> {
+pub fn bare(name: &str) -> Option<Value> {
     Token::all().find(|token| token.name() == name).map(Value::Token).or_else(|| direction_alias(name))
 }
 
 /// A type name, in either case. Only where a type is expected does `list` or `vertex` mean one.
-pub(super) fn type_name(name: &str) -> Option<Value> {
+pub fn type_name(name: &str) -> Option<Value> {
     GType::ALL.iter().find(|kind| kind.name().eq_ignore_ascii_case(name)).map(|&kind| kind.into())
 }
 
-pub(super) fn qualified(class: &str, name: &str) -> Option<Value> {
+pub fn qualified(class: &str, name: &str) -> Option<Value> {
     let option_key = || {
         let (_, prefix, _) = OPTION_KEYS.iter().find(|(owner, _, names)| *owner == class && names.contains(&name))?;
         Some(Value::String(format!("{prefix}{name}").into()))
@@ -43,14 +43,14 @@ pub(super) fn qualified(class: &str, name: &str) -> Option<Value> {
 }
 
 /// The constants of a class; none if there is no such class.
-pub(super) fn members(class: &str) -> impl Iterator<Item = &'static str> {
+pub fn members(class: &str) -> impl Iterator<Item = &'static str> {
     let tokens = Token::all().filter(move |token| token.kind() == class).map(Token::name);
     let keys = OPTION_KEYS.iter().filter(move |(owner, ..)| *owner == class).flat_map(|(.., names)| *names).copied();
     let values = OPTION_VALUES.iter().filter(move |_| class == "WithOptions").map(|&(name, _)| name);
     tokens.chain(keys).chain(values)
 }
 
-pub(super) fn classes() -> impl Iterator<Item = &'static str> {
+pub fn classes() -> impl Iterator<Item = &'static str> {
     Token::all().map(Token::kind).chain(OPTION_KEYS.iter().map(|&(class, ..)| class)).chain(["P", "TextP", "__"])
 }
 

@@ -18,7 +18,8 @@ pub struct SyntaxError {
 }
 
 impl SyntaxError {
-    pub(super) fn new(text: &str, offset: usize, message: String) -> Self {
+    /// An error `offset` bytes into `text`.
+    pub fn new(text: &str, offset: usize, message: String) -> Self {
         let (before, after) = text.split_at(offset);
         let line = before.matches('\n').count() + 1;
         let before = before.rsplit('\n').next().unwrap_or_default();
@@ -37,7 +38,7 @@ impl SyntaxError {
 }
 
 /// Says that `name` is not a known `kind` of thing, and names a close one if there is any.
-pub(super) fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+pub fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let name = clipped(name);
     let lower = name.to_lowercase();
     let distances = known.into_iter().map(|known| (strsim::osa_distance(&lower, &known.to_lowercase()), known));
@@ -52,6 +53,6 @@ pub(super) fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item 
 }
 
 /// The start of a word that may be too long to repeat in a message.
-pub(super) fn clipped(word: &str) -> &str {
+pub fn clipped(word: &str) -> &str {
     word.char_indices().nth(CONTEXT).map_or(word, |(end, _)| &word[..end])
 }

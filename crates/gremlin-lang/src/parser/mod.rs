@@ -5,10 +5,10 @@
 
 mod argument;
 mod collection;
-mod constant;
-mod error;
+pub(crate) mod constant;
+pub(crate) mod error;
 mod literal;
-mod scanner;
+pub(crate) mod scanner;
 
 use std::collections::HashMap;
 
@@ -19,7 +19,7 @@ pub use yanus_graph_codec::parse_datetime;
 
 use self::error::unknown;
 use self::scanner::Scanner;
-use crate::vocabulary::{self, MANY, SOURCES, STARTS, STEPS, Signature, TERMINALS};
+use crate::vocabulary::{self, SOURCES, STARTS, STEPS, Signature, TERMINALS};
 use crate::{__, Arg, Bytecode, Instruction, Traversal, g};
 
 /// The values of the names that a query uses. A parameter hides a bare constant of the same name, such as `id`.
@@ -170,17 +170,8 @@ impl<'a> Parser<'a> {
         }
         self.scanner.expect(b'(')?;
         let args = self.separated(b')', |parser| parser.argument(name))?;
-        if signature.arity.contains(&args.len()) {
-            return Ok(args);
-        }
-        let expected = match signature.arity.clone().into_inner() {
-            (0, 0) => "no arguments".to_owned(),
-            (1, 1) => "1 argument".to_owned(),
-            (fewest, MANY) => format!("{fewest} or more arguments"),
-            (fewest, most) if fewest == most => format!("{most} arguments"),
-            (fewest, most) => format!("{fewest} to {most} arguments"),
-        };
-        Err(start.error(format!("expected {expected} for `{name}`, found {}", args.len())))
+        signature.check(args.len()).map_err(|problem| start.error(problem))?;
+        Ok(args)
     }
 
     /// Items with commas between them, and the bracket that closes them.

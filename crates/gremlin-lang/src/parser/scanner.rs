@@ -5,7 +5,7 @@ use super::{Result, SyntaxError};
 
 /// Rests on the first byte of a token, never on a blank or a comment.
 #[derive(Clone, Copy)]
-pub(super) struct Scanner<'a> {
+pub struct Scanner<'a> {
     text: &'a str,
     offset: usize,
 }
@@ -19,6 +19,17 @@ impl<'a> Scanner<'a> {
 
     pub fn rest(&self) -> &'a str {
         &self.text[self.offset..]
+    }
+
+    /// In bytes from the start of the text.
+    pub fn offset(&self) -> usize {
+        self.offset
+    }
+
+    /// Whether a line break or a comment comes right before the next token.
+    pub fn starts_line(&self) -> bool {
+        let before = self.text[..self.offset].trim_end_matches([' ', '\t']);
+        before.ends_with(['\n', '\r']) || before.ends_with("*/")
     }
 
     pub fn peek(&self) -> Option<u8> {
