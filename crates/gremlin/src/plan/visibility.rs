@@ -13,7 +13,7 @@ use super::{Call, Compiler, Plan};
 use crate::steps::filter::Condition;
 use crate::steps::has::is_plain_test;
 use crate::steps::merge::Merge;
-use crate::steps::write::{EnsureId, add_bare_property};
+use crate::steps::write::{EnsureId, SetProperty};
 use crate::{GremlinError, Result};
 
 /// The most text that all copies of a query's criteria may come to.
@@ -85,10 +85,9 @@ impl Compiler {
             "E" => self.edge_filters(&["outV", "inV"]),
             "outE" | "inE" | "bothE" | "toE" => self.edge_filters(&["otherV"]),
             "addV" | "addE" => {
-                if let Some((key, value)) = partition {
-                    add_bare_property(plan, key, value)?;
-                }
+                // Set last, so that it wins over a property of the same key.
                 let mut guard = Plan::default();
+                partition.into_iter().for_each(|(key, value)| guard.push(SetProperty::constant(key, value)));
                 self.strategies.id_key.iter().for_each(|key| guard.push(EnsureId(key.clone())));
                 let filters = self.criterion(if call.name == "addV" { |all| &all.vertices } else { |all| &all.edges });
                 guard.stages.extend(self.ungoverned(&filters)?.stages);

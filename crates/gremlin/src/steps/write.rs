@@ -239,15 +239,7 @@ fn add_one_property(
     if !matches!(pair[0], By::Constant(Value::Token(_))) {
         meta.extend(compiler.property_partition().map(|(key, value)| [key.into(), value].map(By::Constant)));
     }
-    place_property(plan, cardinality, pair, meta)
-}
 
-/// Gives the element that was just added a property that no strategy changes.
-pub(crate) fn add_bare_property(plan: &mut Plan, key: SmolStr, value: Value) -> Result<()> {
-    place_property(plan, None, [key.into(), value].map(By::Constant), Vec::new())
-}
-
-fn place_property(plan: &mut Plan, cardinality: Option<Cardinality>, pair: [By; 2], meta: Vec<[By; 2]>) -> Result<()> {
     let maker =
         plan.stages.iter_mut().rfind(|stage| stage.get::<SetProperty>().is_none() && stage.get::<Label>().is_none());
     if let Some(stage) = maker {
@@ -275,10 +267,16 @@ fn place_property(plan: &mut Plan, cardinality: Option<Cardinality>, pair: [By; 
     Ok(())
 }
 
-struct SetProperty {
+pub(crate) struct SetProperty {
     cardinality: Option<Cardinality>,
     pair: [By; 2],
     meta: Pairs,
+}
+
+impl SetProperty {
+    pub(crate) fn constant(key: SmolStr, value: Value) -> Self {
+        Self { cardinality: None, pair: [key.into(), value].map(By::Constant), meta: Pairs::default() }
+    }
 }
 
 impl Step for SetProperty {

@@ -46,7 +46,8 @@ async fn partitions_keep_their_writes_apart() {
         (&of("a", "['a']", "V().union(valueMap(), both().id())"), "[{x=[1]}, 7, 7]"),
         (&of("b", "['b']", "union(V(), E())"), "[]"),
         (&of("b", "['b']", "mergeV([x: 1]).hasId(7)"), "[]"),
-        ("g.V().has('x', 1).values('p')", "[a, b]"),
+        (&of("a", "['a']", "addV().property('x', 1).property('p', 'b').count()"), "[1]"),
+        ("g.V().has('x', 1).values('p')", "[a, b, a]"),
     ])
     .await;
 }
