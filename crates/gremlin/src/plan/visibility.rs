@@ -39,7 +39,6 @@ impl Guard {
 
 impl Compiler {
     /// What a vertex or an edge must meet to be seen, as by `V()` or `E()`. `None` if all are.
-    #[allow(dead_code, reason = "for steps that get elements from a service")]
     pub(crate) fn visibility(&mut self, kind: ElementKind) -> Result<Option<Condition>> {
         let filters = match kind {
             ElementKind::Vertex => self.vertex_filters(),
