@@ -10,6 +10,7 @@ mod maven;
 mod peer;
 mod pytest;
 mod tck;
+mod vectors;
 mod ydb_sdk;
 
 use std::convert::Infallible;
@@ -32,6 +33,7 @@ enum Task {
     Drivers(drivers::Options),
     Gherkin(gherkin::Options),
     Tck(tck::Options),
+    Vectors(vectors::Options),
     YdbSdk(ydb_sdk::Options),
 }
 
@@ -42,6 +44,7 @@ fn main() -> anyhow::Result<()> {
         Task::Drivers(options) => drivers::run(&options),
         Task::Gherkin(options) => gherkin::run(&options),
         Task::Tck(options) => tck::run(&options).and_then(|()| gherkin::run_for_tck()),
+        Task::Vectors(options) => vectors::run(&options),
         Task::YdbSdk(options) => ydb_sdk::run(&options),
     }
 }

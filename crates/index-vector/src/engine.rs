@@ -17,11 +17,11 @@ use crate::{IndexError, Result, VectorIndex, VectorSpace};
 
 #[derive(Clone, Debug)]
 pub struct VectorOptions {
-    /// Memory for codes and vectors. A search is fastest with 200 bytes for each vector, and 2.2 more per dimension.
+    /// Memory for codes and vectors. A search is fastest with 160 bytes for each vector, and 2.2 per dimension.
     pub cache_bytes: usize,
     /// Whether this process does upkeep by itself. If none does, only [`VectorIndex::settle`] packs an index.
     pub background: bool,
-    /// Up to this many vectors, every search is exact.
+    /// Up to this many documents of one vector each, every search is exact.
     pub exact_up_to: usize,
     /// The number of vectors that upkeep aims at for a partition.
     pub partition_size: usize,

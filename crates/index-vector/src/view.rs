@@ -1,7 +1,7 @@
 //! What a transaction must know of an index before it searches: the directory, and which documents are pending.
 //!
-//! On a local store the [`crate::journal`] gives both without a read. Elsewhere one read fetches the marks and the head,
-//! and whatever the directory gained since the copy in memory.
+//! On a local store the [`crate::journal`] gives both without a read. Elsewhere one read fetches the marks and the
+//! head, and whatever the directory gained since the copy in memory.
 
 use std::sync::Arc;
 

@@ -44,10 +44,16 @@ pub enum Form {
 struct Terms<'a> {
     tables: &'a Tables,
     offset: f32,
-    own: fn(&Factors) -> &[f32; LANES],
+    own: Own,
     /// Times the scale, how far off it may be.
     margin: f32,
     slack: f32,
+}
+
+enum Own {
+    Nothing,
+    Norm,
+    ShiftedNorm,
 }
 
 impl Block {
@@ -89,23 +95,17 @@ impl Block {
         let terms = match form {
             Form::Product => {
                 let offset = -2.0 * simd::dot(probe.query, centroid);
-                Terms {
-                    tables: &probe.tables,
-                    offset,
-                    own: |_| &[0.0; LANES],
-                    margin: margin(probe.length),
-                    slack: 0.0,
-                }
+                Terms { tables: &probe.tables, offset, own: Own::Nothing, margin: margin(probe.length), slack: 0.0 }
             }
             Form::Squared { slack } => {
                 let offset = simd::squared_distance(probe.query, centroid);
                 let margin = margin(offset.sqrt());
                 if probe.tables.noise() < DEVIATION / 3.0 * offset.sqrt() {
-                    Terms { tables: &probe.tables, offset, own: |group| &group.shifted_norms, margin, slack }
+                    Terms { tables: &probe.tables, offset, own: Own::ShiftedNorm, margin, slack }
                 } else {
                     // The query is far nearer to the centroid than to the origin, so its tables are too coarse.
                     centred = Tables::new(probe.rotation, &simd::difference(probe.query, centroid));
-                    Terms { tables: &centred, offset, own: |group| &group.norms, margin, slack }
+                    Terms { tables: &centred, offset, own: Own::Norm, margin, slack }
                 }
             }
         };
@@ -122,7 +122,12 @@ impl Block {
     ) {
         let Tables { lookups, step, base } = terms.tables;
         for (index, (rows, group)) in self.rows.chunks_exact(lookups.len()).zip(&self.groups).enumerate() {
-            let (sums, own) = (look_up(simd, rows, lookups), (terms.own)(group));
+            let sums = look_up(simd, rows, lookups);
+            let own = match terms.own {
+                Own::Nothing => &[0.0; LANES],
+                Own::Norm => &group.norms,
+                Own::ShiftedNorm => &group.shifted_norms,
+            };
             let (mut lowers, mut uppers, mut under) = ([0.0; LANES], [0.0; LANES], 0);
             for start in [0, 16, 32, 48] {
                 let lanes = start..start + 16;

@@ -4,7 +4,7 @@
 //! further and scans more, up to the whole index. So a filter that is rare, or far from the query, costs time and not
 //! recall.
 
-use foldhash::HashSet;
+use foldhash::{HashSet, HashSetExt};
 
 use super::Run;
 use super::measure::Target;
@@ -13,8 +13,8 @@ use crate::view::View;
 use crate::{Distance, Filter, Result};
 
 /// For ten neighbours among `n` vectors, this times the root of `n` are scanned.
-const BREADTH: f32 = 64.0;
-/// How many standard deviations an estimate is taken to be off.
+const BREADTH: f32 = 48.0;
+/// How many standard deviations an estimate is taken to be off. Fewer would need far more scanning.
 const DEVIATIONS: f32 = 1.0;
 /// Where very many vectors are about equally near, at most this many are measured for each one wanted.
 const MOST_MEASURED: f32 = 64.0;
@@ -76,7 +76,7 @@ impl Run<'_> {
         });
 
         let blocks = index.blocks(self.context.transaction(), directory, &slots).await?;
-        let deviations = DEVIATIONS * self.search.effort.powf(0.25);
+        let deviations = DEVIATIONS * self.search.effort.max(1.0).sqrt();
         let mut shortlist = Shortlist::new(reach);
         for (at, (block, &slot)) in blocks.iter().zip(&slots).enumerate() {
             let Some(partition) = directory.partition(slot) else { continue };
@@ -98,7 +98,7 @@ impl Run<'_> {
 /// Sorts by upper bound, and gives that of each of the first `count` documents.
 fn best_uppers(found: &mut [Found], count: usize) -> Vec<f32> {
     found.sort_unstable_by(|a, b| a.upper.total_cmp(&b.upper));
-    let mut seen = HashSet::default();
+    let mut seen = HashSet::with_capacity(count.min(found.len()));
     found.iter().filter(|found| seen.insert(found.item.0.document)).take(count).map(|found| found.upper).collect()
 }
 

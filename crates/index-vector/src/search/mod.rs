@@ -6,6 +6,7 @@ mod gather;
 mod measure;
 mod sieve;
 
+use foldhash::{HashSet, HashSetExt};
 use yanus_kv_spi::KvError;
 
 use self::measure::{Measurer, Target};
@@ -107,7 +108,8 @@ impl Run<'_> {
             gaps.retain(|&(gap, _)| distance.score(gap) >= least);
         }
         let nearer = |a: &(f32, u64), b: &(f32, u64)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
-        let (mut hits, mut seen) = (Vec::new(), foldhash::HashSet::default());
+        let room = self.wanted.min(gaps.len());
+        let (mut hits, mut seen) = (Vec::with_capacity(room), HashSet::with_capacity(room));
         let (mut rest, mut size) = (&mut gaps[..], self.wanted.saturating_mul(self.sieve.overask()));
         while !rest.is_empty() && hits.len() < self.wanted {
             if size < rest.len() {
