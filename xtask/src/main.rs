@@ -6,6 +6,7 @@ mod compare;
 mod database;
 mod drivers;
 mod gherkin;
+mod layers;
 mod maven;
 mod peer;
 mod pytest;
@@ -29,9 +30,12 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 enum Task {
     // One line for each task; its options and its code live in its module.
     Bench(bench::Options),
+    /// Runs every check, as `.ci/run` does.
+    Ci,
     Compare(compare::Options),
     Drivers(drivers::Options),
     Gherkin(gherkin::Options),
+    Layers(layers::Options),
     Tck(tck::Options),
     Vectors(vectors::Options),
     YdbSdk(ydb_sdk::Options),
@@ -43,6 +47,8 @@ fn main() -> anyhow::Result<()> {
         Task::Compare(options) => compare::run(options),
         Task::Drivers(options) => drivers::run(&options),
         Task::Gherkin(options) => gherkin::run(&options),
+        Task::Layers(options) => layers::run(&options),
+        Task::Ci => std::process::exit(Command::new(root().join(".ci/run")).status()?.code().unwrap_or(1)),
         Task::Tck(options) => tck::run(&options).and_then(|()| gherkin::run_for_tck()),
         Task::Vectors(options) => vectors::run(&options),
         Task::YdbSdk(options) => ydb_sdk::run(&options),

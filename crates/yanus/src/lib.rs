@@ -36,3 +36,10 @@ pub use yanus_graph_codec::{
 pub use yanus_gremlin::{GremlinError, Options, Results, Rewrites};
 pub use yanus_gremlin_lang::{__, Bytecode, Strategy, SyntaxError, Traversal, g, map, p};
 pub use yanus_kv_spi::KvError;
+
+/// Compiles and runs the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/library.md")]
+#[doc = include_str!("../../../docs/schema.md")]
+struct Manual;

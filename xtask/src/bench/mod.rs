@@ -4,11 +4,12 @@ mod race;
 mod social;
 mod workloads;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use clap::builder::PossibleValuesParser;
 use fastrand::Rng;
+use yanus::schema::Index;
 
 use self::race::{Race, Times};
 use crate::database::{Database, scratch};
@@ -59,6 +60,9 @@ async fn measure(options: Options) -> Result<()> {
 
     let database = Database::load(&vertices, &edges).await?;
     println!("load from CSV: Yanus {:.2?}, to disk", database.load_time);
+    let started = Instant::now();
+    database.graph.change_schema(&[Index::vertices("by_name", ["name"]).into()]).await?;
+    println!("index on name: Yanus {:.2?}", started.elapsed());
     let mut peer = (!options.no_peers).then(TinkerGraph::start).transpose()?;
     if let Some(peer) = &mut peer {
         println!("load from CSV: {} {:.2?}, to memory", TinkerGraph::NAME, peer.load(&vertices, &edges)?);
@@ -68,7 +72,7 @@ async fn measure(options: Options) -> Result<()> {
     let mut race = Race { graph: &database.graph, peer, random, people: options.people, budget };
     race.touch_everyone().await?;
     println!("\n{:<18} {:>8} {:>14} {:>16} {:>9}", "workload", "queries", "Yanus, µs", "TinkerGraph, µs", "ratio");
-    let (mut ratios, mut notes) = (Vec::new(), Vec::new());
+    let mut ratios = Vec::new();
     for workload in workloads::ALL.iter().filter(|w| options.only.is_empty() || options.only.contains(&w.name.into())) {
         let Times { queries, ours, theirs } = race.run(workload).await?;
         let each = |total: Duration| total.as_secs_f64() * 1e6 / queries as f64;
@@ -79,13 +83,11 @@ async fn measure(options: Options) -> Result<()> {
             ratios.push(ratio);
         }
         println!();
-        notes.extend(workload.note.map(|note| format!("{}: {note}", workload.name)));
     }
     if !ratios.is_empty() {
         let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
         println!("{:<59} {mean:>9.3}", "geometric mean");
         println!("\nA ratio above 1 means that Yanus is faster. The two gave the same answer to every query.");
     }
-    notes.iter().for_each(|note| println!("{note}"));
     Ok(database.graph.close().await?)
 }

@@ -9,8 +9,6 @@ pub struct Workload {
     pub name: &'static str,
     pub parameter: Parameter,
     pub traversal: fn(i64) -> Traversal,
-    /// What a reader of the figures must know.
-    pub note: Option<&'static str>,
 }
 
 #[derive(Clone, Copy)]
@@ -31,7 +29,7 @@ impl Parameter {
 }
 
 const fn workload(name: &'static str, parameter: Parameter, traversal: fn(i64) -> Traversal) -> Workload {
-    Workload { name, parameter, traversal, note: None }
+    Workload { name, parameter, traversal }
 }
 
 pub const BY_ID: Workload = workload("by-id", Parameter::Person, |id| g().v(id).value_map(()));
@@ -39,10 +37,7 @@ pub const ONE_HOP: Workload = workload("one-hop", Parameter::Person, |id| g().v(
 
 pub const ALL: [Workload; 9] = [
     BY_ID,
-    Workload {
-        note: Some("Yanus has no property index, so it scans every vertex; TinkerGraph uses its index."),
-        ..workload("by-name", Parameter::Person, |id| g().v(()).has(("name", social::name(id))).id())
-    },
+    workload("by-name", Parameter::Person, |id| g().v(()).has(("name", social::name(id))).id()),
     ONE_HOP,
     workload("two-hops", Parameter::Person, |id| g().v(id).out("knows").out("knows").count()),
     workload("two-hops-filtered", Parameter::Person, |id| {

@@ -8,6 +8,7 @@ mod cli_load;
 mod cli_query;
 #[cfg(feature = "cli")]
 mod cli_serve;
+mod library;
 mod load;
 mod settings;
 #[cfg(feature = "ydb")]
