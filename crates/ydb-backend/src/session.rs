@@ -140,8 +140,7 @@ impl Session for YdbSession {
             });
         }
         // A compare-and-set is worth nothing unless it is atomic, so batch loading makes way for it.
-        let compares = commit.expectations.iter().any(|expectation| matches!(expectation, Expectation::Value { .. }));
-        if access != Access::ReadWrite || !database.options.batch_loading || compares {
+        if access != Access::ReadWrite || !database.options.batch_loading || compares_and_sets(&commit) {
             return commit::commit(database, claim(access), open, &commit).await;
         }
         let latest = Source::Pool(Claim::Caller, TxMode::SnapshotReadOnly);
@@ -154,4 +153,10 @@ impl Session for YdbSession {
 
 fn claim(access: Access) -> Claim {
     if access == Access::Serializable { Claim::Internal } else { Claim::Caller }
+}
+
+/// Whether the commit expects a value in a cell that it also writes.
+fn compares_and_sets(commit: &Commit) -> bool {
+    let is_written = |address| commit.writes.binary_search_by(|write| write.address.cmp(address)).is_ok();
+    commit.expectations.iter().any(|it| matches!(it, Expectation::Value { address, .. } if is_written(address)))
 }

@@ -72,12 +72,11 @@ async fn sequential_ids_spread_evenly_over_presplit_shards() {
     let double = double();
     let graph = open(&double, "storage.ydb.presplit-partitions=8").await;
     load(&graph, 4000, (1..4000).map(|id| (id - 1, id))).await;
-    // The index also holds the label lists, which are a few long rows.
-    for (table, percent) in [("edgestore", 15), ("graphindex", 60)] {
+    for table in ["edgestore", "graphindex"] {
         let shards = double.table(&format!("/local/yanus/{table}")).unwrap().shard_rows;
         let mean = shards.iter().sum::<usize>() / 8;
         assert!(
-            shards.len() == 8 && shards.iter().all(|rows| rows.abs_diff(mean) < mean * percent / 100),
+            shards.len() == 8 && shards.iter().all(|rows| rows.abs_diff(mean) < mean * 15 / 100),
             "{table}: {shards:?}"
         );
     }

@@ -135,7 +135,7 @@ async fn the_pool_size_and_its_timeout_bound_open_transactions() {
     let graph = open(&double, "storage.ydb.session-pool-max=1\nstorage.ydb.session-acquire-timeout=1 s").await;
     // This takes ids and makes names while it holds the only session.
     graph.query("g.V(1).fold().addV('new')").await.unwrap();
-    let (mut first, mut second) = (graph.snapshot().await.unwrap(), graph.snapshot().await.unwrap());
+    let (mut first, mut second) = (graph.begin().await.unwrap(), graph.begin().await.unwrap());
     first.query("g.V(1)").await.unwrap();
     let error = second.query("g.V(1)").await.unwrap_err();
     assert!(error.is_retryable() && error.to_string().contains("within 1s; session-pool-max is 1"), "{error}");

@@ -29,18 +29,16 @@ async fn a_half_applied_batch_is_sent_again_or_reported_as_partial() {
 }
 
 #[tokio::test]
-async fn batch_loading_takes_only_plain_writes_out_of_their_transaction() {
+async fn batch_loading_leaves_compare_and_set_and_bookkeeping_atomic() {
     let rig = Rig::with(|options| options.batch_loading = true).await;
     assert!(!rig.backend.features().serializable);
-    for (access, compares, call) in [
-        (Access::ReadWrite, false, Call::BulkUpsert),
-        (Access::ReadWrite, true, Call::CommitQuery),
-        (Access::Serializable, false, Call::CommitQuery),
+    for (access, expected_absent, call) in [
+        (Access::ReadWrite, "a", Call::CommitQuery),
+        (Access::ReadWrite, "other", Call::BulkUpsert),
+        (Access::Serializable, "other", Call::CommitQuery),
     ] {
         let mut transaction = rig.begin(access).await;
-        if compares {
-            transaction.expect(at("absent"), None);
-        }
+        transaction.expect(at(expected_absent), None);
         transaction.put(at("a"), bytes("1")).unwrap();
         rig.double.reset_counts();
         transaction.commit().await.unwrap();
