@@ -98,13 +98,19 @@ def module_yanus(tmp_path_factory):
         yield instance
 
 
-@pytest.fixture(scope="module")
-def server(module_yanus):
-    """A server of three people and a machine, loaded from CSV, for all the tests of a file."""
-    files = [module_yanus.folder / "people.csv", module_yanus.folder / "links.csv"]
+@pytest.fixture(scope="session")
+def people(tmp_path_factory):
+    """CSV files of three people and a machine."""
+    files = [tmp_path_factory.mktemp("csv") / name for name in ["people.csv", "links.csv"]]
     for file, text in zip(files, [PEOPLE, LINKS], strict=True):
         file.write_text(text)
-    return module_yanus.load(*files).serve()
+    return files
+
+
+@pytest.fixture(scope="module")
+def server(module_yanus, people):
+    """A server of those, for all the tests of a file."""
+    return module_yanus.load(*people).serve()
 
 
 @pytest.fixture(scope="module")

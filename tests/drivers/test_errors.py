@@ -50,11 +50,6 @@ def test_an_unknown_source(server):
         server.source("absent").add_v().iterate()
 
 
-def test_a_session(server):
-    with refused(499, "sessions"):
-        server.client(session="mine").submit("g.addV()").all().result()
-
-
 def test_a_page_of_another_origin(server):
     with pytest.raises(Exception, match="403"):
         server.source(headers={"Origin": "https://other.test"}).add_v().iterate()

@@ -21,7 +21,7 @@ def g(server, serializer):
 
 def test_values(g):
     values = [None, True, 1, long(2**40), bigint(10**30), 0.1, float("inf"), "é\n", SingleChar("x"), uuid.uuid4()]
-    values += [datetime.timedelta(days=1, seconds=1.5), datetime.datetime(2024, 2, 29, 1, tzinfo=datetime.UTC)]
+    values += [datetime.timedelta(hours=3, seconds=1.5), datetime.datetime(2024, 2, 29, 1, tzinfo=datetime.UTC)]
     values += [[1, ["two"]], {"a": {"b": 1}}]
     assert g.inject(*values).to_list() == values
 

@@ -118,7 +118,9 @@ impl Object {
             Self::Traversal(cursor) => match &*cursor.lock() {
                 Cursor { bytecode, unread: None, .. } if bytecode.sources.is_empty() => bytecode.clone().into(),
                 _ => {
-                    return Err(fault("a child traversal starts with `__`; or call `next()` or `toList()` on this one"));
+                    return Err(fault(
+                        "a child traversal starts with `__`; or call `next()` or `toList()` on this one",
+                    ));
                 }
             },
             Self::Class(name) if name.ends_with("Strategy") => yanus_gremlin_lang::Strategy::new(name.clone()).into(),

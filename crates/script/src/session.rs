@@ -91,8 +91,7 @@ impl Session {
     /// It commits if it succeeds, and is run again if it conflicts. One that is a single traversal is streamed.
     pub async fn eval_once(&self, text: &str, bindings: &Parameters, options: &Options) -> Result<Results> {
         if let Some(bytecode) = whole_traversal(text, bindings) {
-            self.check_allowed(&bytecode)?;
-            let results = yanus_gremlin::submit(&self.graph, &bytecode, options).await?;
+            let results = self.run_once(&bytecode, options).await?;
             return if ends_with_next(text) { first_unrolled(results).await } else { Ok(results) };
         }
         let (script, mut backoff) = (Script::parse(text)?, Backoff::new());
@@ -119,6 +118,12 @@ impl Session {
         }
     }
 
+    /// Runs bytecode as a request of its own.
+    pub async fn run_once(&self, bytecode: &Bytecode, options: &Options) -> Result<Results> {
+        self.check_allowed(bytecode)?;
+        Ok(yanus_gremlin::submit(&self.graph, bytecode, options).await?)
+    }
+
     async fn attempt(&mut self, script: &Script<'_>, bindings: &Parameters, options: &Options) -> Result<Results> {
         let results = self.interpret(script, bindings, options).await?;
         if self.unfinished_drafts > 0 {
@@ -141,6 +146,13 @@ impl Session {
             return if ends_with_next(text) { first_unrolled(results).await } else { Ok(results) };
         }
         self.interpret(&Script::parse(text)?, bindings, options).await
+    }
+
+    /// As [`Self::eval`], and then commits, or rolls back if the script failed.
+    pub async fn eval_and_commit(&mut self, text: &str, bindings: &Parameters, options: &Options) -> Result<Results> {
+        let results = self.eval(text, bindings, options).await.inspect_err(|_| self.rollback())?;
+        self.commit().await?;
+        Ok(results)
     }
 
     async fn interpret(&mut self, script: &Script<'_>, bindings: &Parameters, options: &Options) -> Result<Results> {

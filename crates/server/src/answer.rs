@@ -10,12 +10,14 @@ use futures::FutureExt;
 use tokio::time::timeout;
 use uuid::Uuid;
 use yanus_graph_io::message::{Request, ResponseHead, Status};
+use yanus_script::ScriptError;
 
 use crate::failure::Failure;
 use crate::format::Format;
 use crate::login::Caller;
-use crate::query::{Form, Query};
+use crate::query::Query;
 use crate::server::Shared;
+use crate::session::Lease;
 
 /// A response ends at this size even if its batch is not full, since drivers refuse long messages.
 const RESPONSE_BYTES: usize = 1 << 20;
@@ -50,17 +52,42 @@ impl<O: Outlet> Answer<O> {
     }
 
     /// Sends every response but that of a failure.
-    pub async fn run(&mut self, request: Request, caller: &Caller, shared: &Shared) -> Result<(), Failure> {
+    pub async fn run(
+        &mut self,
+        request: Request,
+        caller: &Caller,
+        mut lease: Option<&mut Lease>,
+        shared: &Shared,
+    ) -> Result<(), Failure> {
+        if request.op == "close" {
+            lease.into_iter().for_each(|lease| lease.end("it was closed"));
+            return self.finish(shared).await;
+        }
+        let query = Query::of_request(request, &shared.options)?;
         let Ok(_turn) = timeout(shared.options.stall_timeout, shared.turns.acquire()).await else {
             return Err(Failure::new(Status::TOO_MANY_REQUESTS, "the server is running as many queries as it may"));
         };
-        let _running = shared.metrics.running.enter();
+        let (running, start) = (shared.metrics.running.enter(), Instant::now());
         // A query that panics is dropped with its transaction, and nothing of it is used again.
-        let outcome = AssertUnwindSafe(self.stream(request, caller, shared)).catch_unwind().await;
-        outcome.unwrap_or_else(|_| {
+        let outcome = AssertUnwindSafe(self.stream(&query, caller, lease.as_deref_mut(), shared)).catch_unwind().await;
+        let outcome = outcome.unwrap_or_else(|_| {
             tracing::error!(request = ?self.request_id, "a query panicked");
+            lease.into_iter().for_each(|lease| lease.end("a query met a bug in the server"));
             Err(Failure::new(Status::SERVER_ERROR, "the query met a bug in the server; its log has the details"))
-        })?;
+        });
+        let time = start.elapsed();
+        drop(running);
+        shared.metrics.time(time);
+        if shared.options.slow_query.is_some_and(|limit| time >= limit) {
+            let status = outcome.as_ref().map_or_else(|failure| failure.status, |()| Status::SUCCESS).0;
+            let (milliseconds, peer, user) = (time.as_millis(), self.outlet.peer(), caller.name.as_deref());
+            tracing::warn!(milliseconds, status, peer, user, query = query.excerpt(), "slow query");
+        }
+        outcome?;
+        self.finish(shared).await
+    }
+
+    async fn finish(&mut self, shared: &Shared) -> Result<(), Failure> {
         shared.metrics.count(Status::SUCCESS);
         self.send(if self.count == 0 && O::STREAMS { Status::NO_CONTENT } else { Status::SUCCESS }).await
     }
@@ -74,29 +101,25 @@ impl<O: Outlet> Answer<O> {
     }
 
     /// Leaves the last results unsent.
-    async fn stream(&mut self, request: Request, caller: &Caller, shared: &Shared) -> Result<(), Failure> {
-        // Drivers send this when they let go of a session, also of one that was refused.
-        if request.op == "close" {
-            return Ok(());
+    async fn stream(
+        &mut self,
+        query: &Query,
+        caller: &Caller,
+        lease: Option<&mut Lease>,
+        shared: &Shared,
+    ) -> Result<(), Failure> {
+        let failure = |error| match (error, caller.read_only) {
+            (ScriptError::ReadOnly, Some(reason)) => Failure::new(Status::FORBIDDEN, reason),
+            (error, _) => Failure::of_query(error, query.is_script()),
+        };
+        let source = query.source.as_deref();
+        let mut results = match lease {
+            Some(lease) => query.run_in(lease.session(source, caller, shared)?).await,
+            None => query.run_once(&shared.session(source, caller)?).await,
         }
-        let query = Query::of_request(request, caller, shared)?;
-        let start = Instant::now();
-        let outcome = self.gather(&query).await;
-        let time = start.elapsed();
-        shared.metrics.time(time);
-        if shared.options.slow_query.is_some_and(|limit| time >= limit) {
-            let status = outcome.as_ref().map_or_else(|failure| failure.status, |()| Status::SUCCESS).0;
-            let (milliseconds, peer, user) = (time.as_millis(), self.outlet.peer(), caller.name.as_deref());
-            tracing::warn!(milliseconds, status, peer, user, query = query.excerpt(), "slow query");
-        }
-        outcome
-    }
-
-    async fn gather(&mut self, query: &Query<'_>) -> Result<(), Failure> {
-        let failure = |error| Failure::of_query(error, query.form);
-        let mut results = yanus_gremlin::submit(query.graph, &query.bytecode, &query.options).await.map_err(failure)?;
-        let keeps_bulk = query.form == Form::Bytecode && self.format.has_traversers();
-        while let Some(batch) = results.next_batch().await.map_err(failure)? {
+        .map_err(failure)?;
+        let keeps_bulk = !query.is_script() && self.format.has_traversers();
+        while let Some(batch) = results.next_batch().await.map_err(|error| failure(error.into()))? {
             for (value, bulk) in batch {
                 let (copies, bulk) = if keeps_bulk { (1, Some(bulk)) } else { (bulk, None) };
                 for _ in 0..copies {

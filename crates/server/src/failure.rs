@@ -4,8 +4,7 @@ use uuid::Uuid;
 use yanus_graph::GraphError;
 use yanus_graph_io::message::{ResponseHead, Status};
 use yanus_gremlin::GremlinError;
-
-use crate::query::Form;
+use yanus_script::ScriptError;
 
 pub(crate) const SHUTTING_DOWN: &str = "the server is shutting down";
 
@@ -28,18 +27,21 @@ impl Failure {
         Self::new(Status::MALFORMED_REQUEST, message)
     }
 
-    pub fn of_query(error: GremlinError, form: Form) -> Self {
+    pub fn of_query(error: ScriptError, is_script: bool) -> Self {
         let status = match &error {
-            GremlinError::Failed(message) => return Self::new(Status::FAIL_STEP, message),
-            GremlinError::Timeout(_) => Status::TIMEOUT,
-            GremlinError::Graph(GraphError::Fenced) => Status::TEMPORARY,
+            ScriptError::ReadOnly => Status::FORBIDDEN,
+            ScriptError::Run { cause: GremlinError::Failed(message), .. } => {
+                return Self::new(Status::FAIL_STEP, message);
+            }
+            ScriptError::Run { cause: GremlinError::Timeout(_), .. } => Status::TIMEOUT,
+            ScriptError::Run { cause: GremlinError::Graph(GraphError::Fenced), .. } => Status::TEMPORARY,
             _ if error.is_retryable() => Status::TEMPORARY,
-            GremlinError::Graph(GraphError::Storage(cause)) => {
+            ScriptError::Run { cause: GremlinError::Graph(GraphError::Storage(cause)), .. } => {
                 tracing::error!(?cause, "a query failed in storage");
                 Status::SERVER_ERROR
             }
             // Gremlin Server has a code for a script's own fault, but none for that of bytecode.
-            _ if form == Form::Script => Status::EVALUATION_ERROR,
+            _ if is_script => Status::EVALUATION_ERROR,
             _ => Status::SERVER_ERROR,
         };
         Self::new(status, error)
@@ -62,7 +64,7 @@ mod tests {
 
     #[test]
     fn a_client_is_told_to_retry_only_if_nothing_was_written() {
-        let status = |error: KvError| Failure::of_query(GraphError::from(error).into(), Form::Script).status;
+        let status = |error: KvError| Failure::of_query(GraphError::from(error).into(), true).status;
         assert_eq!(status(KvError::Conflict), Status::TEMPORARY);
         assert_eq!(status(KvError::Temporary("overloaded".into())), Status::TEMPORARY);
         assert_eq!(status(KvError::Undetermined("no answer".into())), Status::SERVER_ERROR);

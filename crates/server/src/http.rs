@@ -52,7 +52,7 @@ async fn respond(id: Uuid, http: &HttpRequest, body: Payload, shared: &Data<Shar
             Some(body) => graphson::read_arguments(&body).map_err(Failure::malformed)?,
             None => url_arguments(&query_string)?.into_iter().map(|(name, arg)| (name.into(), arg)).collect(),
         };
-        answer.run(Request { id, op: "eval".into(), processor: "".into(), args }, &caller, &own).await?;
+        answer.run(Request { id, op: "eval".into(), processor: "".into(), args }, &caller, None, &own).await?;
         Ok(answer.outlet.response)
     };
     // actix drops this future, and with it the query, when the client leaves.

@@ -23,6 +23,7 @@ mod monitor;
 mod options;
 mod query;
 mod server;
+mod session;
 mod tls;
 mod users;
 mod websocket;

@@ -18,6 +18,7 @@ const BOUNDS: [f64; 10] = [0.0001, 0.0005, 0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 1
 pub(crate) struct Metrics {
     pub connections: Gauge,
     pub running: Gauge,
+    pub sessions: Gauge,
     totals: Mutex<Totals>,
 }
 
@@ -39,6 +40,12 @@ impl Gauge {
     pub fn enter(&self) -> Entered {
         self.0.fetch_add(1, Relaxed);
         Entered(Arc::clone(&self.0))
+    }
+
+    /// Nothing if `limit` are alive already.
+    pub fn enter_below(&self, limit: usize) -> Option<Entered> {
+        self.0.fetch_update(Relaxed, Relaxed, |count| (count < limit as u64).then_some(count + 1)).ok()?;
+        Some(Entered(Arc::clone(&self.0)))
     }
 }
 
@@ -81,6 +88,7 @@ impl Display for Exposition<'_> {
         for (name, help, gauge) in [
             ("yanus_connections", "Open WebSocket connections.", &metrics.connections),
             ("yanus_running_queries", "Queries under way.", &metrics.running),
+            ("yanus_sessions", "Open sessions.", &metrics.sessions),
         ] {
             heading(f, name, "gauge", help)?;
             writeln!(f, "{name} {}", gauge.0.load(Relaxed))?;

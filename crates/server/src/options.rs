@@ -31,6 +31,12 @@ pub struct ServerOptions {
     pub max_running_per_connection: NonZeroUsize,
     /// How many requests of all clients run at once. Others wait their turn.
     pub max_running: NonZeroUsize,
+    /// How many sessions all clients may have open.
+    pub max_sessions: usize,
+    /// A session that gets no request for this long is ended.
+    pub idle_session_timeout: Duration,
+    /// The same for one with an open transaction, which holds a snapshot.
+    pub idle_transaction_timeout: Duration,
     /// A query that takes this long is logged as a warning.
     pub slow_query: Option<Duration>,
     /// A client that takes no response for this long is given up, so that it does not hold snapshots open. It is also
@@ -54,6 +60,9 @@ impl Default for ServerOptions {
             max_request_bytes: 10 << 20,
             max_running_per_connection: const { NonZeroUsize::new(32).unwrap() },
             max_running: const { NonZeroUsize::new(256).unwrap() },
+            max_sessions: 1024,
+            idle_session_timeout: Duration::from_secs(8 * 3600),
+            idle_transaction_timeout: Duration::from_secs(600),
             slow_query: Some(Duration::from_secs(1)),
             stall_timeout: Duration::from_secs(60),
             shutdown_grace: Duration::from_secs(30),

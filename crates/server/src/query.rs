@@ -1,66 +1,94 @@
-//! From a request to what it asks for: a traversal, its graph, and its options.
+//! From a request to what it asks for: bytecode or a script, its graph, and its options.
 
+use std::collections::HashMap;
+use std::fmt::Display;
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use yanus_graph::Graph;
-use yanus_graph_codec::{ConversionError, Value};
-use yanus_graph_io::message::{Request, Status};
-use yanus_gremlin::Options;
+use yanus_graph_codec::Value;
+use yanus_graph_io::message::Request;
+use yanus_gremlin::{Options, Results};
 use yanus_gremlin_lang::{Arg, Bytecode, Parameters, parse};
+use yanus_script::{ScriptError, Session};
 
+use crate::ServerOptions;
 use crate::failure::Failure;
-use crate::login::Caller;
-use crate::server::Shared;
 
-pub(crate) struct Query<'a> {
-    pub graph: &'a Graph,
-    pub bytecode: Bytecode,
-    pub form: Form,
+pub(crate) struct Query {
+    pub work: Work,
+    /// The traversal source that `g` stands for, if the request names one.
+    pub source: Option<String>,
     pub options: Options,
     pub results_per_response: NonZeroUsize,
 }
 
-/// How the traversal was sent, which decides the shape of its results.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Form {
-    Bytecode,
-    Script,
+pub(crate) enum Work {
+    Bytecode(Bytecode),
+    Script { text: String, bindings: Parameters, manages_transaction: bool },
 }
 
-impl<'a> Query<'a> {
-    pub fn of_request(mut request: Request, caller: &Caller, shared: &'a Shared) -> Result<Self, Failure> {
+impl Query {
+    pub fn of_request(mut request: Request, defaults: &ServerOptions) -> Result<Self, Failure> {
         let gremlin = request.args.iter().position(|(name, _)| name == "gremlin");
         let gremlin = gremlin.map(|place| request.args.remove(place).1);
-        let (form, bytecode) = match (request.processor.as_str(), request.op.as_str(), gremlin) {
-            ("session", ..) => return Err(Failure::invalid(NO_SESSIONS)),
-            ("traversal", "bytecode", Some(Arg::Traversal(bytecode))) => (Form::Bytecode, bytecode),
-            ("traversal", "bytecode", _) => return Err(Failure::invalid("the argument `gremlin` must be bytecode")),
-            ("", "eval", Some(Arg::Value(Value::String(text)))) => (Form::Script, script(&text, &request)?),
-            ("", "eval", _) => return Err(Failure::invalid("the argument `gremlin` must be a string")),
+        let work = match (request.processor.as_str(), request.op.as_str(), gremlin) {
+            ("traversal" | "session", "bytecode", Some(Arg::Traversal(bytecode))) => Work::Bytecode(bytecode),
+            ("traversal" | "session", "bytecode", _) => {
+                return Err(Failure::invalid("the argument `gremlin` must be bytecode"));
+            }
+            ("" | "session", "eval", Some(Arg::Value(Value::String(text)))) => script(&text, &request)?,
+            ("" | "session", "eval", _) => return Err(Failure::invalid("the argument `gremlin` must be a string")),
             (processor, op, _) => {
-                let message = format!("the processor `{processor:.60}` has no operation `{op:.60}`");
-                return Err(Failure::new(Status::MALFORMED_REQUEST, message));
+                return Err(Failure::malformed(format!("the processor `{processor:.60}` has no operation `{op:.60}`")));
             }
         };
-        if let Some(reason) = caller.read_only.filter(|_| yanus_gremlin::writes(&bytecode)) {
-            return Err(Failure::new(Status::FORBIDDEN, reason));
-        }
+        let parsed;
+        let configured = match &work {
+            Work::Bytecode(bytecode) => source_options(bytecode),
+            Work::Script { text, bindings, .. } => {
+                parsed = text.contains("with").then(|| parse(text, bindings).ok()).flatten();
+                parsed.as_ref().map(source_options).unwrap_or_default()
+            }
+        };
         let mut query = Self {
-            graph: graph(&request, shared)?,
-            bytecode: Bytecode::default(),
-            form,
-            options: shared.options.query.clone(),
-            results_per_response: shared.options.results_per_response,
+            work: Work::Bytecode(Bytecode::default()),
+            source: source(&request)?,
+            options: defaults.query.clone(),
+            results_per_response: defaults.results_per_response,
         };
         let requested = request.args.iter().map(|(name, arg)| (name.as_str(), arg));
-        requested.chain(source_options(&bytecode)).try_for_each(|(name, arg)| query.set(name, arg))?;
-        Ok(Self { bytecode, ..query })
+        requested.chain(configured).try_for_each(|(name, arg)| query.set(name, arg))?;
+        Ok(Self { work, ..query })
+    }
+
+    /// As a transaction of its own.
+    pub async fn run_once(&self, session: &Session) -> Result<Results, ScriptError> {
+        match &self.work {
+            Work::Bytecode(bytecode) => session.run_once(bytecode, &self.options).await,
+            Work::Script { text, bindings, .. } => session.eval_once(text, bindings, &self.options).await,
+        }
+    }
+
+    pub async fn run_in(&self, session: &mut Session) -> Result<Results, ScriptError> {
+        match &self.work {
+            Work::Bytecode(bytecode) => session.run(bytecode, &self.options).await,
+            Work::Script { text, bindings, manages_transaction: true } => {
+                session.eval_and_commit(text, bindings, &self.options).await
+            }
+            Work::Script { text, bindings, .. } => session.eval(text, bindings, &self.options).await,
+        }
+    }
+
+    pub fn is_script(&self) -> bool {
+        matches!(self.work, Work::Script { .. })
     }
 
     /// For the log.
     pub fn excerpt(&self) -> String {
-        format!("{:.1000}", self.bytecode.to_string())
+        match &self.work {
+            Work::Bytecode(bytecode) => format!("{:.1000}", bytecode.to_string()),
+            Work::Script { text, .. } => format!("{text:.1000}"),
+        }
     }
 
     /// Other names are passed over: drivers send some that mean nothing here.
@@ -90,28 +118,25 @@ impl<'a> Query<'a> {
     }
 }
 
-const NO_SESSIONS: &str = "sessions and g.tx() are not supported; each request is one transaction, so put writes that belong together in one traversal";
-
-fn script(text: &str, request: &Request) -> Result<Bytecode, Failure> {
+fn script(text: &str, request: &Request) -> Result<Work, Failure> {
     let language: Option<String> = argument(request, "language")?;
     if let Some(other) = language.filter(|language| language != "gremlin-groovy" && language != "gremlin-lang") {
         return Err(Failure::invalid(format!("the language `{other:.60}` is not supported; use `gremlin-lang`")));
     }
-    let bindings: Parameters = argument(request, "bindings")?.unwrap_or_default();
-    parse(text, &bindings).map_err(|error| Failure::new(Status::EVALUATION_ERROR, error))
+    Ok(Work::Script {
+        text: text.to_owned(),
+        bindings: argument(request, "bindings")?.unwrap_or_default(),
+        manages_transaction: argument(request, "manageTransaction")?.unwrap_or_default(),
+    })
 }
 
-fn graph<'a>(request: &Request, shared: &'a Shared) -> Result<&'a Graph, Failure> {
-    let aliases: std::collections::HashMap<String, String> = argument(request, "aliases")?.unwrap_or_default();
+fn source(request: &Request) -> Result<Option<String>, Failure> {
+    let mut aliases: HashMap<String, String> = argument(request, "aliases")?.unwrap_or_default();
     // Falling back to `g` here could send a write to another graph than the client meant.
     if !aliases.is_empty() && !aliases.contains_key("g") {
         return Err(Failure::invalid("the argument `aliases` must say which traversal source `g` stands for"));
     }
-    let name = aliases.get("g").map_or("g", String::as_str);
-    shared.graphs.get(name).ok_or_else(|| {
-        let known: Vec<_> = shared.graphs.keys().map(String::as_str).collect();
-        Failure::invalid(format!("there is no traversal source `{name:.60}`; the server has: {}", known.join(", ")))
-    })
+    Ok(aliases.remove("g"))
 }
 
 /// What `g.with(name, value)` set, in text or as drivers send it.
@@ -132,12 +157,15 @@ fn source_options(bytecode: &Bytecode) -> Vec<(&str, &Arg)> {
     options
 }
 
-fn argument<T: TryFrom<Value, Error = ConversionError>>(request: &Request, wanted: &str) -> Result<Option<T>, Failure> {
+pub(crate) fn argument<T: TryFrom<Value, Error: Display>>(
+    request: &Request,
+    wanted: &str,
+) -> Result<Option<T>, Failure> {
     let found = request.args.iter().find(|(name, arg)| name == wanted && !matches!(arg, Arg::Value(Value::Null)));
     found.map(|(name, arg)| plain(name, arg)).transpose()
 }
 
-fn plain<T: TryFrom<Value, Error = ConversionError>>(name: &str, arg: &Arg) -> Result<T, Failure> {
+fn plain<T: TryFrom<Value, Error: Display>>(name: &str, arg: &Arg) -> Result<T, Failure> {
     let Arg::Value(value) = arg else {
         return Err(Failure::invalid(format!("the argument `{name}` may hold only plain values")));
     };

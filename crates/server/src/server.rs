@@ -17,8 +17,10 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::TaskTracker;
 use yanus_graph::Graph;
+use yanus_script::Session;
 
-use crate::login::Login;
+use crate::failure::Failure;
+use crate::login::{Caller, Login};
 use crate::metrics::Metrics;
 use crate::{ServerOptions, Tls, access, http, monitor, websocket};
 
@@ -61,6 +63,20 @@ pub(crate) struct Shared {
     pub runtime: Handle,
     pub requests: TaskTracker,
     pub stopping: CancellationToken,
+}
+
+impl Shared {
+    /// A new session on the named traversal source, or on `g`.
+    pub fn session(&self, source: Option<&str>, caller: &Caller) -> Result<Session, Failure> {
+        let name = source.unwrap_or("g");
+        let graph = self.graphs.get(name).ok_or_else(|| {
+            let known: Vec<_> = self.graphs.keys().map(String::as_str).collect();
+            Failure::invalid(format!("there is no traversal source `{name:.60}`; the server has: {}", known.join(", ")))
+        })?;
+        let mut session = Session::new(graph.clone()).read_only(caller.read_only.is_some());
+        session.name_source(name);
+        Ok(session)
+    }
 }
 
 impl Server {

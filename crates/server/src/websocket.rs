@@ -9,6 +9,7 @@ use actix_web::web::{Bytes, Data, Payload};
 use actix_web::{HttpRequest, HttpResponse};
 use actix_ws::{AggregatedMessage, AggregatedMessageStream, CloseCode, CloseReason, Message, ProtocolError, Session};
 use futures::SinkExt;
+use futures::future::OptionFuture;
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until, timeout};
@@ -22,6 +23,7 @@ use crate::format::{Format, Unreadable};
 use crate::http;
 use crate::login::{self, Caller};
 use crate::server::Shared;
+use crate::session::{self, Sessions, Ticket};
 
 /// About what a waiting request holds besides its frame.
 const REQUEST_OVERHEAD: usize = 4096;
@@ -49,6 +51,7 @@ pub(crate) async fn upgrade(
         dialect: http::dialect(&request),
         caller,
         held: Vec::new(),
+        sessions: Sessions::default(),
         login_deadline: Instant::now(),
         requests: JoinSet::new(),
         turns: Arc::new(Semaphore::new(options.max_running_per_connection.get().min(Semaphore::MAX_PERMITS))),
@@ -68,6 +71,7 @@ struct Connection {
     /// Requests that wait for that. The first was answered with the challenge.
     held: Vec<Received>,
     login_deadline: Instant,
+    sessions: Sessions,
     /// Each gives back its share of the backlog. Dropping them cancels them.
     requests: JoinSet<usize>,
     turns: Arc<Semaphore>,
@@ -111,7 +115,7 @@ impl Connection {
                 Some(Err(error)) => break closing(CloseCode::Protocol, &error.to_string()),
             }
         };
-        drop(self.requests);
+        drop((self.requests, self.sessions));
         self.client.deliver(Message::Close(Some(reason))).await;
     }
 
@@ -125,12 +129,13 @@ impl Connection {
             return self.log_in(format, &request).await;
         }
         let id = request.id;
-        if let Some(refusal) = self.refusal() {
-            return self.fail(format, Some(id), refusal).await;
-        }
+        let ticket = match self.refusal().map_or_else(|| self.join_session(&request), Err) {
+            Ok(ticket) => ticket,
+            Err(refusal) => return self.fail(format, Some(id), refusal).await,
+        };
         let runs_next =
             self.caller.is_some() && self.requests.len() < self.shared.options.max_running_per_connection.get();
-        let received = Received { id, format, request: runs_next.then_some(request), frame };
+        let received = Received { id, format, request: runs_next.then_some(request), frame, ticket };
         self.backlog_bytes += received.weight();
         if let Some(caller) = self.caller.clone() {
             return self.start(received, caller);
@@ -141,6 +146,10 @@ impl Connection {
             let challenge = Failure::new(Status::AUTHENTICATE, "the server needs a user name and a password");
             self.fail(format, Some(id), challenge).await;
         }
+    }
+
+    fn join_session(&mut self, request: &Request) -> Result<Option<Ticket>, Failure> {
+        session::id(request)?.map(|id| self.sessions.join(id, request.op == "close", &self.shared.options)).transpose()
     }
 
     /// Has no response of its own if it succeeds: drivers expect that of the request that was challenged.
@@ -166,12 +175,16 @@ impl Connection {
         }
     }
 
-    fn start(&mut self, received: Received, caller: Caller) {
+    fn start(&mut self, mut received: Received, caller: Caller) {
         let (shared, turns) = (Arc::clone(&self.shared), Arc::clone(&self.turns));
         let mut answer = Answer::new(self.client.clone(), received.format, Some(received.id));
         let work = async move {
-            let (weight, _turn) = (received.weight(), turns.acquire().await);
-            let run = async { answer.run(received.into_request()?, &caller, &shared).await };
+            let (weight, ticket) = (received.weight(), received.ticket.take());
+            // The lease outlives the last response, so that responses keep the order of their requests.
+            let mut lease = OptionFuture::from(ticket.map(Ticket::wait)).await;
+            // Only now, or a later request of the session could hold the turn that an earlier one waits for.
+            let _turn = turns.acquire().await;
+            let run = async { answer.run(received.into_request()?, &caller, lease.as_mut(), &shared).await };
             // Boxed, so that a waiting request does not hold the state of a running one.
             if let Err(failure) = Box::pin(run).await {
                 answer.fail(failure, &shared).await;
@@ -207,6 +220,7 @@ struct Received {
     /// One that has to wait does so as its frame, whose size is known, and is read again.
     request: Option<Request>,
     frame: Frame,
+    ticket: Option<Ticket>,
 }
 
 impl Received {

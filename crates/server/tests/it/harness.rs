@@ -63,6 +63,10 @@ pub fn on(source: &str, request: Request) -> Request {
     with(request, "aliases", Value::map([("g", source)]))
 }
 
+pub fn within(session: &str, request: Request) -> Request {
+    with(Request { processor: "session".into(), ..request }, "session", session)
+}
+
 pub fn frame(mime_type: &str, request: &Request) -> Vec<u8> {
     let mut frame = [&[mime_type.len() as u8], mime_type.as_bytes()].concat();
     graphbinary::write_request(&mut frame, request).unwrap();

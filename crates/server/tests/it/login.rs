@@ -52,9 +52,12 @@ async fn a_reader_cannot_write() {
     let (server, _client) = serve(with_login()).await;
     let mut reader = Client::connect(&server, &[("authorization", &basic("reader:other"))]).await.unwrap();
     for write in ["g.addV()", "g.inject(1).sideEffect(addV())", "g.V().drop()"] {
-        for request in [script(write), bytecode(write)] {
+        for request in [script(write), bytecode(write), within("a", script(write)), within("a", bytecode(write))] {
             assert_eq!(reader.ask(request).await[0].head.status, Status::FORBIDDEN, "{write}");
         }
+    }
+    for write in ["graph.addVertex()", "t = g.addV(); t.next()", "graph.openManagement()"] {
+        assert_eq!(reader.ask(script(write)).await[0].head.status, Status::FORBIDDEN, "{write}");
     }
     assert_eq!(reader.values(script("g.V().count()")).await, [0i64.into()]);
 }

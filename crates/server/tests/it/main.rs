@@ -6,3 +6,4 @@ mod harness;
 mod http;
 mod login;
 mod requests;
+mod sessions;

@@ -92,7 +92,7 @@ async fn each_fault_has_its_status_and_the_connection_lives_on() {
         (with(script("g.V()"), "bindings", 1), Status::INVALID_ARGUMENTS, "bindings"),
         (with(script("g.V()"), "language", "cypher"), Status::INVALID_ARGUMENTS, "cypher"),
         (Request { args: Vec::new(), ..script("") }, Status::INVALID_ARGUMENTS, "gremlin"),
-        (Request { processor: "session".into(), ..script("g.addV()") }, Status::INVALID_ARGUMENTS, "sessions"),
+        (Request { processor: "session".into(), ..script("g.addV()") }, Status::INVALID_ARGUMENTS, "`session`"),
         (Request { op: "dance".into(), ..script("") }, Status::MALFORMED_REQUEST, "no operation `dance`"),
     ];
     for (request, status, cause) in cases {

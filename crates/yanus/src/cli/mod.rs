@@ -1,5 +1,6 @@
 //! The `yanus` command. Results go to standard output, and everything else to standard error.
 
+mod console;
 mod holder;
 mod load;
 mod output;
@@ -36,6 +37,8 @@ enum Command {
     Load(load::Args),
     /// Run a Gremlin query and print its results
     Query(query::Args),
+    /// Run Gremlin at a prompt
+    Console(console::Args),
     /// Answer Gremlin drivers over WebSocket and HTTP
     Serve(serve::Args),
     /// Keep a file of the users who may log in to a server
@@ -65,6 +68,7 @@ fn run(command: Command) -> anyhow::Result<()> {
         match command {
             Command::Load(args) => load::run(args).await,
             Command::Query(args) => query::run(args).await,
+            Command::Console(args) => console::run(args).await,
             Command::Serve(args) => serve::run(args).await,
             Command::User(action) => user::run(action),
         }

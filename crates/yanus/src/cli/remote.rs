@@ -60,11 +60,11 @@ impl Remote {
 type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;
 
 pub struct Client {
-    pub url: String,
     /// With one, variables and an open transaction last from script to script.
     pub session: Option<Uuid>,
     /// In place of the server's limit; 0 for none.
     pub timeout_seconds: Option<u32>,
+    url: String,
     connector: Option<Connector>,
     sasl: Option<String>,
     source: String,
@@ -93,6 +93,8 @@ impl Client {
                 }
                 (Status::PARTIAL_CONTENT, _) => take(&results)?,
                 (Status::SUCCESS | Status::NO_CONTENT, _) => break Ok(take(&results)?),
+                // This is also how a session is said to have ended, and a new connection starts a new one.
+                (Status::INVALID_ARGUMENTS, _) => bail!(head.message),
                 _ => break Err(anyhow!(head.message)),
             }
         };
