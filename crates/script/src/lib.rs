@@ -8,9 +8,11 @@ mod java;
 mod management;
 mod object;
 mod run;
+mod schema_file;
 mod session;
 mod syntax;
 
 pub use error::{Place, Result, ScriptError};
+pub use schema_file::{SchemaFile, SchemaFileError};
 pub use session::Session;
 pub use syntax::Script;

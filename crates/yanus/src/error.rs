@@ -7,6 +7,7 @@ use yanus_graph_codec::ConversionError;
 use yanus_gremlin::GremlinError;
 use yanus_gremlin_lang::SyntaxError;
 use yanus_kv_spi::KvError;
+use yanus_script::{SchemaFileError, ScriptError};
 
 use crate::{LoadError, SettingsError};
 
@@ -22,6 +23,11 @@ pub enum Error {
     /// A traversal is malformed, met a value that it cannot take, or passed a limit.
     #[error(transparent)]
     Query(GremlinError),
+    /// A script failed part way. The error has the place.
+    #[error(transparent)]
+    Script(ScriptError),
+    #[error(transparent)]
+    SchemaFile(#[from] SchemaFileError),
     /// The graph refused a change, as for an id that is taken.
     #[error(transparent)]
     Graph(GraphError),
@@ -58,6 +64,16 @@ impl From<GremlinError> for Error {
         match error {
             GremlinError::Graph(error) => error.into(),
             other => Self::Query(other),
+        }
+    }
+}
+
+impl From<ScriptError> for Error {
+    fn from(error: ScriptError) -> Self {
+        match error {
+            ScriptError::Syntax(error) => error.into(),
+            ScriptError::Run { cause: GremlinError::Graph(GraphError::Storage(error)), .. } => error.into(),
+            other => Self::Script(other),
         }
     }
 }

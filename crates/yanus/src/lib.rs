@@ -17,6 +17,7 @@ mod error;
 mod graph;
 mod load;
 mod query;
+mod script;
 mod services;
 mod settings;
 mod transaction;
@@ -36,6 +37,7 @@ pub use yanus_graph_codec::{
 pub use yanus_gremlin::{GremlinError, Options, Results, Rewrites};
 pub use yanus_gremlin_lang::{__, Bytecode, Strategy, SyntaxError, Traversal, g, map, p};
 pub use yanus_kv_spi::KvError;
+pub use yanus_script::{SchemaFileError, ScriptError};
 
 /// Compiles and runs the manual's examples.
 #[cfg(doctest)]

@@ -15,8 +15,8 @@ use crate::{Error, Result};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Gremlin {
-    text: String,
-    parameters: Parameters,
+    pub(crate) text: String,
+    pub(crate) parameters: Parameters,
 }
 
 impl Gremlin {
@@ -27,6 +27,12 @@ impl Gremlin {
     pub fn bind(mut self, name: impl Into<String>, value: impl Into<Value>) -> Self {
         self.parameters.insert(name.into(), value.into());
         self
+    }
+}
+
+impl<S: AsRef<str>> From<S> for Gremlin {
+    fn from(text: S) -> Self {
+        Self::new(text.as_ref())
     }
 }
 

@@ -24,7 +24,7 @@ use self::status::{Report, Watcher};
 use crate::error::fault;
 use crate::object::{NULL, Object};
 use crate::run::Interpreter;
-use crate::{Result, ScriptError};
+use crate::{Result, SchemaFile, ScriptError};
 
 #[derive(Clone)]
 pub(crate) enum Managed {
@@ -76,6 +76,15 @@ impl Interpreter<'_> {
     pub(crate) async fn open_management(&mut self) -> Result<Object> {
         self.check_may_manage()?;
         Ok(Managed::System(Arc::new(Mutex::new(Draft::of(&self.session.graph).await?))).into())
+    }
+
+    /// The static method of `JsonSchemaInitStrategy` that reads no file.
+    pub(crate) async fn apply_json(&mut self, name: &str, args: &[Object]) -> Result<Option<Object>> {
+        self.check_may_manage()?;
+        let ("initializeSchemaFromString", [Object::Graph, json]) = (name, args) else { return Ok(None) };
+        let file = SchemaFile::parse(json.text()?).map_err(|error| fault(format!("in the schema: {error}")))?;
+        self.change_schema(file.changes()).await?;
+        Ok(Some(NULL))
     }
 
     fn check_may_manage(&self) -> Result<()> {

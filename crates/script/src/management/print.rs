@@ -5,7 +5,7 @@ use yanus_graph::schema::IndexOn;
 
 use super::draft::Draft;
 use super::status;
-use crate::java;
+use crate::{SchemaFile, java};
 
 /// `None` if the method prints nothing.
 pub(super) fn section(draft: &Draft, method: &str) -> Option<String> {
@@ -15,6 +15,7 @@ pub(super) fn section(draft: &Draft, method: &str) -> Option<String> {
         "printEdgeLabels" => &[edge_labels],
         "printPropertyKeys" => &[keys],
         "printIndexes" => &[indexes],
+        "printJson" => &[|draft| SchemaFile::write(&draft.schema)],
         _ => return None,
     };
     Some(tables.iter().map(|table| table(draft)).collect::<Vec<_>>().join("\n"))

@@ -26,6 +26,7 @@ const CLASSES: &[&str] = &[
     "RelationType",
     "Multiplicity",
     "ManagementSystem",
+    "JsonSchemaInitStrategy",
     "Parameter",
     "ParameterType",
     "Duration",

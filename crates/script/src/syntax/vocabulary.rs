@@ -26,7 +26,8 @@ const METHODS: &str = "\
     isCompositeIndex isMixedIndex getBackingIndex getIndexedElement updateIndex isDone awaitGraphIndexStatus \
     awaitRelationIndexStatus status timeout pollInterval getSucceeded getActualStatus getIndexName setTTL getTTL \
     setConsistency getConsistency addProperties addConnection mappedProperties changeName printSchema \
-    printVertexLabels printEdgeLabels printPropertyKeys printIndexes getOpenInstances forceCloseInstance";
+    printVertexLabels printEdgeLabels printPropertyKeys printIndexes printJson getOpenInstances \
+    forceCloseInstance initializeSchemaFromString";
 
 /// Groovy's and Java's words that mean nothing here.
 const KEYWORDS: &str = "\
@@ -39,7 +40,7 @@ pub(super) fn is_keyword(word: &str) -> bool {
 
 pub(super) fn may_write(method: &str) -> bool {
     let of_gremlin = matches!(method, "addV" | "addE" | "property" | "drop" | "mergeV" | "mergeE" | "call" | "io");
-    of_gremlin || matches!(method, "addVertex" | "addEdge" | "remove" | "openManagement")
+    of_gremlin || matches!(method, "addVertex" | "addEdge" | "remove" | "openManagement" | "initializeSchemaFromString")
 }
 
 /// `kind` is what the error calls an unknown name.

@@ -2,6 +2,7 @@
 
 mod language;
 mod management;
+mod schema_file;
 mod sessions;
 
 use yanus_embedded_backend::EmbeddedBackend;

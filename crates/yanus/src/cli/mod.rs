@@ -6,6 +6,7 @@ mod load;
 mod output;
 mod query;
 mod remote;
+mod schema;
 mod serve;
 mod signals;
 mod store;
@@ -39,6 +40,8 @@ enum Command {
     Query(query::Args),
     /// Run Gremlin at a prompt
     Console(console::Args),
+    /// Apply a schema file or a management script, or show the schema
+    Schema(schema::Args),
     /// Answer Gremlin drivers over WebSocket and HTTP
     Serve(serve::Args),
     /// Keep a file of the users who may log in to a server
@@ -69,6 +72,7 @@ fn run(command: Command) -> anyhow::Result<()> {
             Command::Load(args) => load::run(args).await,
             Command::Query(args) => query::run(args).await,
             Command::Console(args) => console::run(args).await,
+            Command::Schema(args) => schema::run(args).await,
             Command::Serve(args) => serve::run(args).await,
             Command::User(action) => user::run(action),
         }

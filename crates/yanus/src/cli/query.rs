@@ -3,17 +3,19 @@
 use std::io::{self, BufWriter, IsTerminal};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
+use yanus_gremlin_lang::Parameters;
+use yanus_script::{Script, Session};
 
 use super::output::{Format, Printer};
 use super::remote::Remote;
 use super::store::Store;
 use super::tell;
-use crate::{Bytecode, Graph, IntoQuery, Options, Value};
+use crate::{Graph, IntoQuery, Options, Value};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A traversal such as "g.V().count()", or - to read one from standard input
+    /// A traversal such as "g.V().count()" or a script, or - to read one from standard input
     query: String,
     /// How to print the results
     #[arg(long, value_enum, default_value = "table", ignore_case = true)]
@@ -38,20 +40,19 @@ pub async fn run(args: Args) -> Result<()> {
         client.run(&text, |batch| printer.print_batch(batch)).await?;
         return finish(printer);
     }
-    let bytecode = text.bytecode()?;
-    let writes = yanus_gremlin::writes(&bytecode);
-    if let Some(directory) = args.store.vacant_directory().filter(|_| !writes) {
-        bail!(
-            "there is no graph in {}; name another directory with --data, or make one with `yanus load`",
-            directory.display()
-        );
+    let writes = match text.bytecode() {
+        Ok(traversal) => yanus_gremlin::writes(&traversal),
+        Err(_) => Script::parse(&text)?.may_write(),
+    };
+    if !writes {
+        args.store.require_graph()?;
     }
     let mut graph = args.store.open().await?;
     if let Some(seconds) = args.timeout {
         let timeout = (seconds > 0).then(|| Duration::from_secs(seconds.into()));
         graph = graph.with_options(Options { timeout, ..graph.options().clone() });
     }
-    let outcome = print_results(&graph, &bytecode, args.format).await;
+    let outcome = print_results(&graph, &text, args.format).await;
     // Settings that point at the wrong place also give an empty graph, and an answer of 0 would hide that.
     if outcome.is_ok() && !writes && matches!(graph.first::<Value>("g.V().limit(1).id()").await, Ok(None)) {
         tell("notice: the graph is empty");
@@ -60,8 +61,9 @@ pub async fn run(args: Args) -> Result<()> {
     outcome.and(closed.map_err(Into::into))
 }
 
-async fn print_results(graph: &Graph, bytecode: &Bytecode, format: Format) -> Result<()> {
-    let mut results = graph.stream(bytecode).await?;
+async fn print_results(graph: &Graph, script: &str, format: Format) -> Result<()> {
+    let session = Session::new(graph.inner.clone()).with_printer(|line| tell(line));
+    let mut results = session.eval_once(script, &Parameters::default(), graph.options()).await?;
     let mut printer = Printer::new(BufWriter::new(io::stdout()), format);
     while let Some(batch) = results.next_batch().await? {
         printer.print_batch(&batch)?;

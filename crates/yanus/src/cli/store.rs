@@ -50,6 +50,12 @@ impl Store {
         self.settings().ok()?.directory()
     }
 
+    /// For a command that only reads, and so should not make a graph.
+    pub fn require_graph(&self) -> Result<()> {
+        let advice = "name another directory with --data, or make one with `yanus load`";
+        self.vacant_directory().map_or(Ok(()), |at| Err(anyhow!("there is no graph in {}; {advice}", at.display())))
+    }
+
     /// The directory of `--data`, if opening it would make a graph.
     pub fn vacant_directory(&self) -> Option<&Path> {
         let elsewhere = self.config.is_some() || self.set.iter().any(|it| it.trim_start().starts_with("storage."));

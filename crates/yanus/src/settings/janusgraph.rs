@@ -22,10 +22,15 @@ const RULES: &[(&str, Rule)] = &[
         ),
     ),
     ("storage.read-only", Only(&["false"], "Yanus has no read-only mode; restrict the database user instead")),
-    ("query.force-index", Only(&["false"], "Yanus answers a query that has no index by scanning")),
-    ("schema.constraints", Only(&["false"], "Yanus does not check which labels and keys go together")),
-    ("schema.default", Only(&["default"], "Yanus makes labels and keys on first use, with single cardinality")),
-    ("schema.init.", Refused("create the schema through Gremlin once the graph is open")),
+    (
+        "schema.init.drop-before-startup",
+        Only(&["false"], "opening a graph never deletes it; use storage.backend=inmemory"),
+    ),
+    (
+        "schema.init.json.indices-activation schema.init.json.await-index-status-timeout \
+         schema.init.json.force-close-other-instances",
+        Ignored("a new index is always built and enabled, and waits for no other server"),
+    ),
     ("storage.hostname storage.port", Refused("set storage.ydb.endpoint, as in grpc://HOST:PORT")),
     (
         "storage.username storage.password",

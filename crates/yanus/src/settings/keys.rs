@@ -1,7 +1,7 @@
 //! The keys that have an effect, other than YDB's.
 
 use super::values::{Parsed, Text};
-use super::{BackendKind, Settings, janusgraph};
+use super::{BackendKind, Settings, janusgraph, schema};
 
 pub type Key = (&'static str, fn(&mut Settings, Text) -> Parsed<()>);
 
@@ -20,7 +20,7 @@ const KEYS: &[Key] = &[
 ];
 
 pub fn honoured() -> impl Iterator<Item = &'static Key> {
-    let keys = KEYS.iter();
+    let keys = KEYS.iter().chain(schema::KEYS);
     #[cfg(feature = "ydb")]
     let keys = keys.chain(super::ydb::KEYS);
     keys
@@ -39,6 +39,7 @@ pub fn why_idle(settings: &Settings, key: &str) -> Option<&'static str> {
         }
         "storage.root" if settings.directory.is_some() => Some("storage.directory is set"),
         "query.batch.limited-size" if settings.unbatched => Some("query.batch.enabled is false"),
+        _ if key.starts_with("schema.") => schema::why_idle(&settings.schema, key),
         #[cfg(feature = "ydb")]
         _ => super::ydb::why_idle(settings, key),
         #[cfg(not(feature = "ydb"))]

@@ -6,6 +6,7 @@
 mod janusgraph;
 mod keys;
 mod open;
+mod schema;
 mod source;
 mod values;
 #[cfg(feature = "ydb")]
@@ -33,6 +34,7 @@ pub struct Settings {
     cache_bytes: Option<usize>,
     unbatched: bool,
     batch_size: Option<usize>,
+    schema: schema::SchemaSettings,
     #[cfg(feature = "ydb")]
     ydb: ydb::YdbSettings,
     #[cfg_attr(not(feature = "ydb"), expect(dead_code, reason = "only YDB looks at variables on opening"))]

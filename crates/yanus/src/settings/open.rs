@@ -15,7 +15,18 @@ impl Settings {
     pub(crate) async fn open(&self) -> Result<Graph, Error> {
         let mut options = GraphOptions::default();
         options.cache_bytes = self.cache_bytes.unwrap_or(options.cache_bytes);
-        Ok(Graph::open(self.open_backend().await?, options).await?)
+        options.undeclared = self.schema.undeclared;
+        options.constraints = self.schema.constraints;
+        options.force_index = self.schema.force_index;
+        let changes = self.initial_schema()?;
+        let graph = Graph::open(self.open_backend().await?, options).await?;
+        if !changes.is_empty()
+            && let Err(error) = graph.change_schema(&changes).await
+        {
+            graph.close().await?;
+            return Err(self.refuse("schema.init.strategy", &format!("could not apply the schema: {error}")).into());
+        }
+        Ok(graph)
     }
 
     pub(crate) fn query_options(&self) -> yanus_gremlin::Options {

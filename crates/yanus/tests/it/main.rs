@@ -7,6 +7,8 @@ mod cli_load;
 #[cfg(feature = "cli")]
 mod cli_query;
 #[cfg(feature = "cli")]
+mod cli_schema;
+#[cfg(feature = "cli")]
 mod cli_serve;
 mod library;
 mod load;

@@ -105,7 +105,7 @@ fn an_error_names_its_place_and_its_cause() {
         ("storage.colour=red", "storage.colour is not a setting"),
         ("storage.hostname=db", "set storage.ydb.endpoint"),
         ("storage.read-only=true", "storage.read-only can only be false"),
-        ("schema.default=none", "schema.default can only be default"),
+        ("schema.default=all", "schema.default must be one of default, tp3, none"),
     ] {
         let error = refusal(&format!("# first\n{line}"));
         assert!(error.contains("graph.properties, line 2: ") && error.contains(cause), "{error}");
