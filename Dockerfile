@@ -5,7 +5,7 @@
 FROM rust:1-bookworm AS build
 WORKDIR /source
 COPY . .
-RUN cargo build --release --locked --package yanus --features ydb && mkdir /data
+RUN cargo build --release --locked --package yanus && mkdir /data
 
 FROM gcr.io/distroless/cc-debian12:nonroot
 COPY --from=build /source/target/release/yanus /usr/local/bin/yanus

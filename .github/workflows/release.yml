@@ -24,7 +24,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup update stable && rustup default stable
-      - run: cargo build --release --locked --package yanus --features ydb --target "$TARGET"
+      - run: cargo build --release --locked --package yanus --target "$TARGET"
       - name: Try the binary, and pack it
         run: |
           cp "target/$TARGET/release/yanus" .

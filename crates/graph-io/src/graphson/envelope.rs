@@ -11,14 +11,10 @@ use super::{ReadError, Style, WriteError};
 use crate::message::{Dialect, Request, ResponseHead};
 
 pub fn read_request(bytes: &[u8]) -> Result<Request, ReadError> {
-    let root = Node::root(bytes)?;
-    let members = root.members()?;
-    let member =
-        |wanted| members.iter().find(|(name, node)| name == wanted && node.text != "null").map(|found| found.1);
-    let id = member("requestId").ok_or_else(|| root.error("a request lacks its `requestId`"))?;
+    let map = Node::root(bytes)?.map()?;
+    let id = map.required("requestId")?;
     let id = Uuid::try_parse(&id.value()?.to_string()).map_err(|_| id.error("a request's id is not a UUID"))?;
-    let text = |name| member(name).map_or(Ok(SmolStr::default()), Node::typed);
-    let args = member("args").map_or(Ok(Vec::new()), Node::named_args);
+    let (text, args) = (|name| map.optional(name, Node::typed), map.optional("args", Node::named_args));
     let request = args.and_then(|args| Ok(Request { id, op: text("op")?, processor: text("processor")?, args }));
     request.map_err(|error| ReadError { request_id: Some(id), ..error })
 }

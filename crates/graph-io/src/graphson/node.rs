@@ -7,6 +7,7 @@ use std::fmt::{self, Formatter};
 
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
+use smol_str::SmolStr;
 
 use super::ReadError;
 use crate::graphbinary::MAX_READ_NESTING;
@@ -24,7 +25,7 @@ pub(super) struct Node<'a> {
 /// The members of an object, in order.
 pub(super) struct Object<'a> {
     node: Node<'a>,
-    pub members: Vec<(String, Node<'a>)>,
+    members: Vec<(SmolStr, Node<'a>)>,
 }
 
 /// What a node is, once its `@type` has been looked for.
@@ -86,7 +87,22 @@ impl<'a> Node<'a> {
 
     pub fn object(self) -> Result<Object<'a>> {
         let Members(members) = self.parse("an object")?;
-        Ok(Object { node: self, members: members.into_iter().map(|(name, raw)| (name, self.part(raw))).collect() })
+        Ok(Object {
+            node: self,
+            members: members.into_iter().map(|(name, raw)| (name.into(), self.part(raw))).collect(),
+        })
+    }
+
+    /// A map whose keys are strings, with or without its type.
+    pub fn map(self) -> Result<Object<'a>> {
+        match self.form()? {
+            Form::Object(object) => Ok(object),
+            Form::Typed(_, body) => {
+                let members = body.pairs()?.into_iter().map(|[key, node]| Ok((key.string()?.into(), node)));
+                Ok(Object { node: self, members: members.collect::<Result<_>>()? })
+            }
+            _ => Err(self.error(format!("expected a map, found {:.40}", self.text))),
+        }
     }
 
     /// Reads each item of an array.
@@ -114,6 +130,10 @@ impl<'a> Node<'a> {
 impl<'a> Object<'a> {
     pub fn get(&self, wanted: &str) -> Option<Node<'a>> {
         self.members.iter().find(|(name, _)| name == wanted).map(|&(_, node)| node)
+    }
+
+    pub fn each<T>(&self, read: impl Fn(Node<'a>) -> Result<T>) -> Result<Vec<(SmolStr, T)>> {
+        self.members.iter().map(|(name, node)| Ok((name.clone(), read(*node)?))).collect()
     }
 
     /// A member that is null counts as missing.

@@ -20,7 +20,7 @@ use crate::spelling::{NO_LAMBDAS, NOT_PLAIN};
 /// Above the digits of any number within limits. Longer text is refused unread, since parsing it is quadratic.
 const LONGEST_NUMBER: usize = 20_000;
 
-impl<'a> Node<'a> {
+impl Node<'_> {
     pub(super) fn value(self) -> Result<Value> {
         let node = self.deeper()?;
         node.value_in(node.form()?)
@@ -160,11 +160,7 @@ impl<'a> Node<'a> {
     }
 }
 
-impl<'a> Object<'a> {
-    pub(super) fn each<T>(&self, read: impl Fn(Node<'a>) -> Result<T>) -> Result<Vec<(SmolStr, T)>> {
-        self.members.iter().map(|(name, node)| Ok((name.into(), read(*node)?))).collect()
-    }
-
+impl Object<'_> {
     fn vertex(&self, id: &str, label: &str) -> Result<Vertex> {
         Ok(Vertex {
             id: self.required(id)?.value()?,

@@ -6,7 +6,7 @@ use super::node::{Form, Node, Result};
 
 impl Node<'_> {
     pub(super) fn shape(self) -> Result<Geoshape> {
-        let object = self.deeper()?.object()?;
+        let object = self.deeper()?.map()?;
         if let Some(geometry) = object.get("geometry") {
             return geometry.shape();
         }

@@ -36,17 +36,8 @@ impl Node<'_> {
         })
     }
 
-    /// The entries of a map whose keys are strings, with or without its type.
-    pub(super) fn members(self) -> Result<Vec<(SmolStr, Self)>> {
-        match self.form()? {
-            Form::Object(object) => object.each(Ok),
-            Form::Typed(_, body) => body.pairs()?.into_iter().map(|[key, node]| Ok((key.typed()?, node))).collect(),
-            _ => Err(self.error(format!("expected a map, found {:.40}", self.text))),
-        }
-    }
-
     pub(super) fn named_args(self) -> Result<Vec<(SmolStr, Arg)>> {
-        self.members()?.into_iter().map(|(name, node)| Ok((name, node.arg()?))).collect()
+        self.map()?.each(Self::arg)
     }
 
     fn instruction(self) -> Result<Instruction> {
@@ -72,14 +63,11 @@ impl Node<'_> {
 
     /// Since 3.8 the settings are under `conf`, beside the class. Before, they are the whole body.
     fn strategy(self, name: &str) -> Result<Strategy> {
-        let members = self.members()?;
-        let member = |wanted| members.iter().find(|(name, _)| name == wanted).map(|&(_, node)| node);
-        Ok(match (member("fqcn"), member("conf")) {
-            (Some(class), settings) => Strategy {
-                name: if name == "TraversalStrategy" { simple_name(&class.string()?) } else { name.into() },
-                settings: settings.map(Self::named_args).transpose()?.unwrap_or_default(),
-            },
-            (None, _) => Strategy { name: name.into(), settings: self.named_args()? },
-        })
+        let map = self.map()?;
+        let Some(class) = map.get("fqcn") else {
+            return Ok(Strategy { name: name.into(), settings: map.each(Self::arg)? });
+        };
+        let name = if name == "TraversalStrategy" { simple_name(&class.string()?) } else { name.into() };
+        Ok(Strategy { name, settings: map.optional("conf", Self::named_args)? })
     }
 }

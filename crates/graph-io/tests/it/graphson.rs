@@ -138,7 +138,7 @@ fn the_types_of_janusgraph_become_ordinary_ones() {
     let predicate = typed("janusgraph:JanusGraphP", json!({ "predicate": "textContains", "value": "a" }));
     assert_eq!(read_arg(predicate), Ok(Predicate { name: "textContains".into(), args: vec!["a".into()] }.into()));
     let circle = json!({ "type": "Circle", "coordinates": [typed("g:Double", 2), 1], "radius": 0 });
-    let ring = json!({ "type": "Polygon", "coordinates": [[[0, 0], [1, 0], [1, 1], [0, 0]]] });
+    let ring = typed("g:Map", json!(["type", "Polygon", "coordinates", [[[0, 0], [1, 0], [1, 1], [0, 0]]]]));
     for (name, body, expected) in [
         ("RelationIdentifier", json!({ "relationId": "4qp-360-7x1-3aw" }), "4qp-360-7x1-3aw"),
         ("Geoshape", json!({ "coordinates": typed("g:List", json!([23.7, 37.9])) }), "POINT (23.7 37.9)"),

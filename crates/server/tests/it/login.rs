@@ -51,7 +51,8 @@ async fn requests_are_held_until_the_right_password_comes() {
 async fn a_reader_cannot_write() {
     let (server, _client) = serve(with_login()).await;
     let mut reader = Client::connect(&server, &[("authorization", &basic("reader:other"))]).await.unwrap();
-    for write in ["g.addV()", "g.inject(1).sideEffect(addV())", "g.V().drop()"] {
+    for write in ["g.addV()", "g.inject(1).sideEffect(addV())", "g.call('yanus.createIndex', [name: 'a', keys: ['a']])"]
+    {
         for request in [script(write), bytecode(write), within("a", script(write)), within("a", bytecode(write))] {
             assert_eq!(reader.ask(request).await[0].head.status, Status::FORBIDDEN, "{write}");
         }
