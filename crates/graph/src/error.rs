@@ -26,6 +26,10 @@ pub enum GraphError {
     Schema(String),
     #[error("two elements cannot both have {values} in the unique index {index}")]
     NotUnique { index: String, values: String },
+    #[error("the change log is off; switch it on with `yanus changes --enable RETENTION` or a schema change")]
+    ChangeLogOff,
+    #[error("position {position} is past the change log's retention; it now starts at position {oldest}")]
+    PastRetention { position: u64, oldest: u64 },
     /// A name, id or value that the graph cannot hold.
     #[error("{0}")]
     Invalid(String),

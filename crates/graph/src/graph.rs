@@ -102,7 +102,7 @@ impl Graph {
         crate::bulk::recover(&graph).await?;
         if rules.has_unfinished_work() {
             graph.janitor()?.resume();
-        } else if rules.stored.expires {
+        } else if rules.stored.needs_rounds() {
             graph.janitor()?;
         }
         Ok(graph)

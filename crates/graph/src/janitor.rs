@@ -1,4 +1,5 @@
-//! The actor that does a graph's background work: index builds, folding counts and reclaiming what expired.
+//! The actor that does a graph's background work: index builds, folding counts, reclaiming what expired, and
+//! tending the change log.
 //!
 //! It starts, on a thread of its own, when there first is such work. Every job is a series of short transactions whose
 //! progress is stored, so nothing is lost when it stops, and several servers' janitors can share a graph.
@@ -13,7 +14,7 @@ use crate::graph::Shared;
 use crate::index::{LiveIndex, OnProgress};
 use crate::{Graph, GraphError, Result};
 
-/// How often to look for expired data, in a graph that can have any.
+/// How often to look for expired data and for logged commits, in a graph that can have any.
 const ROUND: Duration = Duration::from_secs(5);
 
 pub(crate) struct Janitor(Addr<Worker>);
@@ -53,9 +54,11 @@ impl Graph {
         }
     }
 
-    /// Does now what is otherwise done in the background: folds counts, and reclaims the space of what has expired.
+    /// Does now what is otherwise done in the background: sequences and trims the change log, folds counts, and
+    /// reclaims the space of what has expired.
     pub async fn tidy(&self) -> Result<()> {
         let _turn = self.tidying.lock().await;
+        self.tend_change_log().await?;
         self.fold_counts().await?;
         self.reclaim_expired().await
     }
@@ -95,7 +98,9 @@ impl Actor for Worker {
     fn started(&mut self, context: &mut Context<Self>) {
         context.run_interval(ROUND, |worker, context| match Graph::upgrade(&worker.graph) {
             None => context.stop(),
-            Some(graph) if graph.rules.try_read().is_ok_and(|rules| rules.stored.expires) => context.notify(Tidy),
+            Some(graph) if graph.rules.try_read().is_ok_and(|rules| rules.stored.needs_rounds()) => {
+                context.notify(Tidy)
+            }
             Some(_) => {}
         });
     }

@@ -5,6 +5,7 @@
 
 pub mod bulk;
 mod cache;
+pub mod changes;
 mod clock;
 mod error;
 mod format;

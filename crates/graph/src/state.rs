@@ -9,6 +9,7 @@ use bytes::Bytes;
 use yanus_graph_codec::varint;
 use yanus_kv_spi::{Access, Backend, ByteRange, CellAddress, Keys, Slice, Store, Transaction};
 
+use crate::changes::Event;
 use crate::graph::bookkeep;
 use crate::{Graph, Result};
 
@@ -76,13 +77,22 @@ impl Graph {
     }
 
     /// Replaces the load fence, or returns false if it is not `expected`. While there is one, transactions are refused.
-    pub(crate) async fn swap_fence(&self, expected: Option<&Bytes>, fence: Option<&Bytes>) -> Result<bool> {
+    /// `logged` enters the change log in the same commit.
+    pub(crate) async fn swap_fence(
+        &self,
+        expected: Option<&Bytes>,
+        fence: Option<&Bytes>,
+        logged: Option<&Event>,
+    ) -> Result<bool> {
         let swapped = bookkeep(&*self.backend, |mut txn| async move {
             let state = State::read(&mut txn).await?;
             if state.fence.as_ref() != expected {
                 return Ok(false);
             }
             State { fence: fence.cloned(), ..state }.write(&mut txn)?;
+            if let Some(event) = logged {
+                self.log(&mut txn, event).await?;
+            }
             txn.commit().await?;
             Ok(true)
         })

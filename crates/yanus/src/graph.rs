@@ -1,5 +1,6 @@
 //! An open graph.
 
+use yanus_graph::changes::{ChangeReader, Start};
 use yanus_graph::schema::{Schema, SchemaChange};
 use yanus_graph::{Backoff, BuildProgress};
 use yanus_graph_codec::Value;
@@ -122,6 +123,16 @@ impl Graph {
         progress: impl Fn(BuildProgress<'_>) + Send + Sync + 'static,
     ) -> Result<()> {
         Ok(self.inner.change_schema_with_progress(changes, progress).await?)
+    }
+
+    /// Reads the change log from a position, or from another [`Start`]. [`SchemaChange::SetChangeLog`] switches it on.
+    pub async fn changes(&self, from: impl Into<Start>) -> Result<ChangeReader> {
+        Ok(self.inner.changes(from).await?)
+    }
+
+    /// How long the change log keeps a commit, or `None` if it is off.
+    pub async fn change_log_retention(&self) -> Result<Option<std::time::Duration>> {
+        Ok(self.inner.change_log_retention().await?)
     }
 
     /// Finishes the commits under way and releases the storage, for every clone. Committed data is safe without this.

@@ -29,7 +29,7 @@ pub use query::{FromValue, Gremlin, IntoQuery};
 pub use services::{CompareAndSet, Page, PageOf};
 pub use settings::{Settings, SettingsError};
 pub use transaction::Transaction;
-pub use yanus_graph::{BuildProgress, GraphError, NameKind, schema};
+pub use yanus_graph::{BuildProgress, GraphError, NameKind, changes, schema};
 pub use yanus_graph_codec::{
     Array, Cardinality, Column, ConversionError, Direction, Edge, GType, GeoPoint, Geoshape, Id, Map, Operator, Order,
     Path, Pick, Pop, Property, Scope, Set, T, Token, Value, Vertex, VertexProperty,

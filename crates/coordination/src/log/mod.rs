@@ -75,7 +75,7 @@ impl Log {
 
     /// Up to `limit` messages from position `from` on. It may give fewer, but none only at the end of the log.
     pub async fn read(&self, from: u64, limit: usize) -> Result<Vec<Message>> {
-        retry(|| self.try_read(from, limit)).await
+        retry(|| async { self.read_within(&mut self.begin().await?, from, limit).await }).await
     }
 
     /// Follows the log until the subscription is dropped.
@@ -108,6 +108,23 @@ impl Log {
 
     async fn try_append(&self, payloads: &[Bytes]) -> Result<Range<u64>> {
         let mut transaction = self.begin().await?;
+        let positions = self.append_within(&mut transaction, payloads, SystemTime::now()).await?;
+        transaction.commit().await?;
+        Ok(positions)
+    }
+
+    /// The position of the next message. Like the other `_within` methods, it is part of the caller's serializable
+    /// transaction.
+    pub async fn end_within(&self, transaction: &mut Transaction) -> Result<u64> {
+        number_in(transaction.get(&self.address(HEAD, &[])).await?)
+    }
+
+    pub async fn append_within(
+        &self,
+        transaction: &mut Transaction,
+        payloads: &[Bytes],
+        now: SystemTime,
+    ) -> Result<Range<u64>> {
         let head = self.address(HEAD, &[]);
         let stored = transaction.get(&head).await?;
         let (first, last_time) = match &stored {
@@ -115,22 +132,24 @@ impl Log {
             None => (0, 0),
         };
         let end = first + payloads.len() as u64;
-        let time = number::encode(microseconds(SystemTime::now()).max(last_time));
+        let time = number::encode(microseconds(now).max(last_time));
         for (position, payload) in (first..end).zip(payloads) {
             transaction.put(self.message_address(position), [&time[..], payload].concat().into())?;
         }
         transaction.expect(head.clone(), stored);
         transaction.put(head, [number::encode(end), time].concat().into())?;
-        transaction.commit().await?;
         Ok(first..end)
     }
 
-    async fn try_read(&self, from: u64, limit: usize) -> Result<Vec<Message>> {
+    pub fn remove_within(&self, transaction: &mut Transaction, position: u64) -> Result<()> {
+        transaction.delete(self.message_address(position))
+    }
+
+    pub async fn read_within(&self, transaction: &mut Transaction, from: u64, limit: usize) -> Result<Vec<Message>> {
         let columns = ByteRange::between(self.message_address(from).column, vec![MESSAGE + 1]);
         let slice =
             Slice { per_key_limit: Some(limit), ..Slice::new(self.store, Keys::one(self.name.clone()), columns) };
         let mut read = Read::new(vec![slice]);
-        let mut transaction = self.begin().await?;
         loop {
             let page = transaction.read(&read).await?;
             if page.next.is_none() || !page.cells.is_empty() {
@@ -153,10 +172,8 @@ impl Log {
         Ok(candidates.start)
     }
 
-    /// The number that a cell starts with, or 0 if there is no such cell.
     async fn number_at(&self, address: CellAddress) -> Result<u64> {
-        let stored = retry(|| async { self.begin().await?.get(&address).await }).await?;
-        stored.map_or(Ok(0), |stored| Ok(number::split(&stored)?.0))
+        number_in(retry(|| async { self.begin().await?.get(&address).await }).await?)
     }
 
     async fn write(&self, cells: Vec<(CellAddress, Option<Bytes>)>) -> Result<()> {
@@ -195,6 +212,11 @@ async fn retry<T, F: Future<Output = Result<T>>>(attempt: impl Fn() -> F) -> Res
             outcome => return outcome,
         }
     }
+}
+
+/// The number that a cell starts with, or 0 if there is no such cell.
+fn number_in(stored: Option<Bytes>) -> Result<u64> {
+    stored.map_or(Ok(0), |stored| Ok(number::split(&stored)?.0))
 }
 
 fn decode_message(cell: &Cell) -> Result<Message> {

@@ -19,6 +19,7 @@ use yanus_kv_spi::{Backoff, KvError};
 
 use super::undo::undo;
 use super::{Load, LoadError, Phase, Result};
+use crate::changes::Event;
 use crate::{Graph, GraphError};
 
 const BEATS_PER_LEASE: u32 = 10;
@@ -64,7 +65,7 @@ pub(crate) async fn recover(graph: &Graph) -> crate::Result<()> {
     let Some(stored) = graph.fence().await? else { return Ok(()) };
     tracing::warn!("undoing a load that was interrupted; run it again to add its data");
     undo(graph, &Record::decode(&stored)?.reserved).await?;
-    swap(graph, Some(&stored), None).await.map(drop)
+    swap(graph, Some(&stored), None, None).await.map(drop)
 }
 
 /// A fence that this load holds. The signs of life stop with its last clone.
@@ -84,7 +85,7 @@ impl Fence {
         // The dead load's numbers stay recorded until they are undone, in case this load dies too.
         let reserved = stale.as_deref().map(Record::decode).transpose()?.map(|dead| dead.reserved).unwrap_or_default();
         let (record, asked) = (Record { owner: fastrand::u64(..), beat: 0, lease, reserved }, Instant::now());
-        if !swap(graph, stale.as_ref(), Some(&record.encode())).await? {
+        if !swap(graph, stale.as_ref(), Some(&record.encode()), None).await? {
             return Err(LoadError::Busy);
         }
         let fence = Self(Arc::new(Held { graph: graph.clone(), state: Mutex::new(Some((record.clone(), asked))) }));
@@ -109,25 +110,22 @@ impl Fence {
         if self.0.graph.features.remote { self.0.renew(None).await } else { Ok(()) }
     }
 
-    /// Opens the graph again: with the load if it succeeded, and otherwise without.
-    pub async fn settle(self, mut outcome: Result<()>) -> Result<()> {
+    /// Opens the graph again: with the load if it succeeded, and otherwise without. Success may bring an event for
+    /// the change log.
+    pub async fn settle(self, outcome: Result<Option<Event>>) -> Result<()> {
         let graph = &self.0.graph;
-        if outcome.is_ok() {
-            match self.0.lift().await.map_err(unsettled)? {
-                true => return Ok(()),
-                false => outcome = Err(LoadError::Displaced),
-            }
-        }
+        let failure = match outcome {
+            Ok(logged) if self.0.lift(logged.as_ref()).await.map_err(unsettled)? => return Ok(()),
+            Ok(_) => LoadError::Displaced,
+            Err(failure) => failure,
+        };
         // A load that was displaced may have written after its successor's undo, so it undoes too.
         let reserved = self.0.state.lock().await.as_ref().map(|(record, _)| record.reserved.clone());
         let undone = async {
             undo(graph, &reserved.unwrap_or_default()).await?;
-            self.0.lift().await
+            self.0.lift(None).await
         };
-        match undone.await {
-            Ok(_) => outcome,
-            Err(_) => outcome.map_err(unsettled),
-        }
+        Err(if undone.await.is_ok() { failure } else { unsettled(failure) })
     }
 }
 
@@ -140,7 +138,7 @@ impl Held {
         }
         let reserved = reserved.unwrap_or_else(|| record.reserved.clone());
         let (next, asked) = (Record { beat: record.beat + 1, reserved, ..*record }, Instant::now());
-        if !self.replace_own(record, Some(&next.encode())).await? {
+        if !self.replace_own(record, Some(&next.encode()), None).await? {
             return Err(LoadError::Displaced);
         }
         (*record, *confirmed) = (next, asked);
@@ -148,18 +146,18 @@ impl Held {
     }
 
     /// Returns false if the fence is no longer this load's.
-    async fn lift(&self) -> crate::Result<bool> {
+    async fn lift(&self, logged: Option<&Event>) -> crate::Result<bool> {
         let mut state = self.state.lock().await;
         let Some((record, _)) = &*state else { return Ok(true) };
-        let lifted = self.replace_own(record, None).await?;
+        let lifted = self.replace_own(record, None, logged).await?;
         state.take_if(|_| lifted);
         Ok(lifted)
     }
 
     /// Goes by the owner, since a renewal that reported a failure may have been stored all the same.
-    async fn replace_own(&self, own: &Record, next: Option<&Bytes>) -> crate::Result<bool> {
+    async fn replace_own(&self, own: &Record, next: Option<&Bytes>, logged: Option<&Event>) -> crate::Result<bool> {
         let mut expected = own.encode();
-        while !swap(&self.graph, Some(&expected), next).await? {
+        while !swap(&self.graph, Some(&expected), next, logged).await? {
             match self.graph.fence().await? {
                 Some(stored) if Record::decode(&stored)?.owner == own.owner => expected = stored,
                 _ => return Ok(false),
@@ -200,10 +198,15 @@ async fn wait_for_turn(load: &Load) -> Result<Option<Bytes>> {
 }
 
 /// [`Graph::swap_fence`], with an unknown outcome resolved by trying again and then reading back.
-async fn swap(graph: &Graph, expected: Option<&Bytes>, next: Option<&Bytes>) -> crate::Result<bool> {
+async fn swap(
+    graph: &Graph,
+    expected: Option<&Bytes>,
+    next: Option<&Bytes>,
+    logged: Option<&Event>,
+) -> crate::Result<bool> {
     let (mut backoff, mut in_doubt) = (Backoff::new(), false);
     loop {
-        match graph.swap_fence(expected, next).await {
+        match graph.swap_fence(expected, next, logged).await {
             Err(GraphError::Storage(KvError::Undetermined(_))) if graph.features.remote && backoff.wait().await => {
                 in_doubt = true
             }

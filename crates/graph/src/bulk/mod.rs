@@ -48,6 +48,7 @@ use intake::Staged;
 use sorter::Sorted;
 
 use crate::Graph;
+use crate::changes::Event;
 use crate::schema::Rules;
 
 /// Bounds what is asked of the graph in one read.
@@ -187,7 +188,13 @@ impl Load {
         let (staged, ids) = intake::read(&self, &rules, inputs)?;
         let loaded = Loaded { vertices: staged.vertices.count, edges: staged.edges.count };
         let fence = self.runtime.block_on(Fence::raise(&self))?;
-        let outcome = self.check_and_write(&fence, &rules, staged, ids);
+        let outcome = self.runtime.block_on(self.graph.latest_rules()).map_err(LoadError::from).and_then(|fenced| {
+            if !fenced.declares_same(&rules) {
+                return Err(LoadError::SchemaChanged);
+            }
+            self.check_and_write(&fence, &fenced, staged, ids)?;
+            Ok((fenced.stored.logs_changes() && loaded != Loaded::default()).then_some(Event::Load(loaded)))
+        });
         let outcome = self.runtime.block_on(fence.settle(outcome));
         // The fence has stopped any index build that was under way.
         if rules.has_unfinished_work() {
@@ -199,20 +206,16 @@ impl Load {
     fn check_and_write(
         self: &Arc<Self>,
         fence: &Fence,
-        read_under: &Rules,
+        rules: &Arc<Rules>,
         mut staged: Staged,
         ids: Sorted,
     ) -> Result<()> {
         let (graph, names) = (&self.graph, std::mem::take(&mut staged.names));
-        let rules = self.runtime.block_on(graph.latest_rules())?;
-        if !rules.declares_same(read_under) {
-            return Err(LoadError::SchemaChanged);
-        }
         let existing = self.runtime.block_on(existing::Existing::open(graph))?;
-        let ends = check::check(self, &rules, &existing, ids)?;
+        let ends = check::check(self, rules, &existing, ids)?;
 
         // Nothing may be written, nor any name come into use, while an element may yet be refused.
-        let may_refuse = !rules.indexes.is_empty() || self.judges_labels(&rules);
+        let may_refuse = !rules.indexes.is_empty() || self.judges_labels(rules);
         let numbering = self.runtime.block_on(async {
             let mut ids = Vec::new();
             for (kind, name) in &names {
@@ -234,7 +237,7 @@ impl Load {
             writer::Writer::start(self, fence)
         };
         let mut cells = cells::Cells::new(self, (!may_refuse).then(start_writing).transpose()?);
-        encode::encode(self, &rules, staged, ends, &numbering, &mut cells)?.settle(&existing)?;
+        encode::encode(self, rules, staged, ends, &numbering, &mut cells)?.settle(&existing)?;
         cells.write_sorted(self, start_writing)
     }
 

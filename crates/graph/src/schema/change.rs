@@ -8,6 +8,7 @@ use yanus_kv_spi::{self as kv, KvError, Tracking};
 use super::edit::Editor;
 use super::validate::validate;
 use super::{EdgeLabel, Index, IndexStatus, PropertyKey, Rules, Schema, Stored, VertexLabel};
+use crate::changes::Event;
 use crate::graph::bookkeep;
 use crate::index::{BuildProgress, OnProgress};
 use crate::state::State;
@@ -53,6 +54,10 @@ pub enum SchemaChange {
     /// Enables the index, and goes over every element again even if it was enabled.
     Reindex(String),
     DropIndex(String),
+    /// Switches the [change log](crate::changes) on, to keep each commit for this long, or with `None` off.
+    SetChangeLog {
+        retention: Option<Duration>,
+    },
 }
 
 impl From<PropertyKey> for SchemaChange {
@@ -132,7 +137,7 @@ impl Graph {
         if !rules.stored.discarded.is_empty() {
             self.purge_discarded().await?;
         }
-        if rules.stored.expires {
+        if rules.stored.needs_rounds() {
             self.janitor()?;
         }
         Ok(())
@@ -169,6 +174,9 @@ impl Graph {
         state.schema_version += 1;
         stored.write(&mut txn)?;
         state.write(&mut txn)?;
+        if stored.logs_changes() && !before.stored.logs_changes() {
+            self.log(&mut txn, &Event::Started).await?;
+        }
         let after = Arc::new(Rules::compile(state.schema_version, stored, &self.names)?);
         let txn = validate(self, txn, &before, &after).await?;
 

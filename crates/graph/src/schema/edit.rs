@@ -5,6 +5,7 @@ use std::time::Duration;
 use yanus_graph_codec::Direction;
 
 use super::{DataType, EdgeLabel, Index, IndexOn, IndexStatus, PropertyKey, SchemaChange, Stored, VertexLabel};
+use crate::changes::LogSettings;
 use crate::names::Names;
 use crate::{GraphError, NameKind, Result};
 
@@ -41,6 +42,7 @@ impl SchemaChange {
             | Self::DisableIndex(_)
             | Self::EnableIndex(_)
             | Self::Reindex(_)
+            | Self::SetChangeLog { .. }
             | Self::DropIndex(_) => Vec::new(),
         }
     }
@@ -89,6 +91,7 @@ impl Editor<'_> {
             SchemaChange::EnableIndex(name) | SchemaChange::Reindex(name) => {
                 self.set_status(name, IndexStatus::Building)
             }
+            SchemaChange::SetChangeLog { retention } => self.set_change_log(*retention),
             SchemaChange::DropIndex(name) => {
                 self.stored.drop_index(name);
                 Ok(())
@@ -160,6 +163,15 @@ impl Editor<'_> {
             }
             NameKind::VertexLabel => self.vertex_label(name).ttl = ttl,
         }
+        Ok(())
+    }
+
+    fn set_change_log(&mut self, retention: Option<Duration>) -> Result<()> {
+        self.stored.change_log = match retention {
+            Some(Duration::ZERO) => return refuse("the change log needs a retention above zero".into()),
+            Some(retention) => Some(LogSettings { on: true, retention }),
+            None => self.stored.change_log.map(|log| LogSettings { on: false, ..log }),
+        };
         Ok(())
     }
 

@@ -11,6 +11,7 @@ use yanus_graph_codec::{KeyId, LabelId};
 use yanus_kv_spi::{self as kv, CellAddress, Store, Tracking};
 
 use super::{IndexStatus, Multiplicity, PropertyKey, Schema};
+use crate::changes::LogSettings;
 use crate::index::LiveIndex;
 use crate::names::Names;
 use crate::state::State;
@@ -33,6 +34,7 @@ pub(crate) struct Stored {
     pub(crate) bearers: BTreeMap<u32, u32>,
     /// Whether anything ever had a time to live.
     pub(crate) expires: bool,
+    pub(crate) change_log: Option<LogSettings>,
 }
 
 impl Stored {
@@ -45,6 +47,15 @@ impl Stored {
     pub(crate) fn write(&self, txn: &mut kv::Transaction) -> Result<()> {
         let json = serde_json::to_vec(self).map_err(|error| GraphError::Invalid(error.to_string()))?;
         Ok(txn.put(SCHEMA, json.into())?)
+    }
+
+    pub(crate) fn logs_changes(&self) -> bool {
+        self.change_log.is_some_and(|log| log.on)
+    }
+
+    /// Whether the janitor has work that comes with time.
+    pub(crate) fn needs_rounds(&self) -> bool {
+        self.expires || self.change_log.is_some()
     }
 
     /// The id that bears the name whose own id is given.

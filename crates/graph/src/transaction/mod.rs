@@ -7,6 +7,7 @@ mod enforce;
 mod fetch;
 mod identity;
 mod indexing;
+mod journal;
 mod lookup;
 mod naming;
 mod properties;
@@ -55,6 +56,8 @@ pub struct Transaction {
     /// The one time by which it judges what has expired. Zero in a graph where nothing can.
     now: u64,
     ledger: Ledger,
+    /// Empty unless the change log is on.
+    journal: Vec<journal::Note>,
     /// The vertices that it made, and those whose update time it has moved.
     made: HashSet<VertexNumber>,
     updated: HashSet<VertexNumber>,
@@ -81,6 +84,7 @@ impl Transaction {
             kv,
             rules,
             ledger: Ledger::default(),
+            journal: Vec::new(),
             made: HashSet::default(),
             updated: HashSet::default(),
             writable: access != Access::ReadOnly,
@@ -125,6 +129,9 @@ impl Transaction {
 
     /// Makes every write durable at once, or none.
     pub async fn commit(mut self) -> Result<()> {
+        if !self.journal.is_empty() {
+            Box::pin(self.log_changes()).await?;
+        }
         if self.pending_bytes > 0 {
             let unique = [self.graph.clock.stamp().to_be_bytes(), fastrand::u64(..).to_be_bytes()].concat();
             let ledger = std::mem::take(&mut self.ledger);

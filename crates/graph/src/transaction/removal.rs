@@ -11,6 +11,7 @@ use super::properties::locate;
 use super::sources::{Edges, Heads, decode_property};
 use super::{Change, Transaction};
 use crate::Result;
+use crate::changes::Action;
 use crate::index::Subject;
 
 impl Transaction {
@@ -40,12 +41,13 @@ impl Transaction {
         let vertex = VertexNumber(self.layout().decode_row_key(&row[0].key)?.1);
         let head = VertexHead::decode(&row[0].value, vertex)?;
         let indexes = self.indexes_on(ElementKind::Vertex, head.label, None);
-        if !indexes.is_empty() {
+        if !indexes.is_empty() || self.is_logged() {
             let is_property =
                 |cell: &&Cell| matches!(VertexColumn::decode(&cell.column), Ok(VertexColumn::Property { .. }));
             let properties: Vec<_> = row.iter().filter(is_property).map(decode_property).collect::<Result<_>>()?;
             let moves = self.plan_moves(&indexes, Some(Subject::Vertex(vertex, &head, &properties)), None).await?;
             self.make_moves(moves)?;
+            self.note_properties(&head, &properties, None);
         }
         for cell in &row[1..] {
             self.change_cell(
@@ -55,6 +57,7 @@ impl Transaction {
         }
         self.change(Change::Delete, |layout, emit| layout.vertex_cells(vertex, &head, emit))?;
         self.ledger.count(ElementKind::Vertex, head.label, head.expires, -1);
+        self.note_vertex(&head, Action::Dropped);
         Arc::make_mut(self.dropped_vertices.get_or_insert_default()).insert(vertex, head);
         Ok(())
     }
@@ -74,6 +77,7 @@ impl Transaction {
             let bare = EdgeRecord { id: record.id.clone(), fields: Fields::new(), ..*record };
             self.change(Change::Delete, |layout, emit| layout.edge_cells(&bare, emit))?;
             self.ledger.count(ElementKind::Edge, label, record.expires, -1);
+            self.note_edge(Some(&record), None);
             Arc::make_mut(self.dropped_edges.get_or_insert_default()).insert(record.edge.number(), bare);
         }
         Ok(())
@@ -81,7 +85,7 @@ impl Transaction {
 
     pub async fn drop_vertex_property(&mut self, property: &VertexPropertyRef) -> Result<()> {
         self.check_writable()?;
-        let present = self.stored_properties(property.vertex, property.key, Tracking::Tracked).await?;
+        let present = self.stored_properties(property.vertex, property.key, self.tracking_of_replaced()).await?;
         let Some(stored) = locate(&present, property) else { return Ok(()) };
         let [head] = self.require_vertices([property.vertex]).await?;
         self.change_properties(property.vertex, &head, std::slice::from_ref(stored), None).await

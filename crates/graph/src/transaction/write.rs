@@ -13,6 +13,7 @@ use super::fetch::Source;
 use super::properties::locate;
 use super::sources::{Edges, Heads, Properties, decode_property};
 use super::{Change, Transaction};
+use crate::changes::Action;
 use crate::index::Subject;
 use crate::{GraphError, NameKind, Result};
 
@@ -44,6 +45,7 @@ impl Transaction {
         self.change(Change::Put, |layout, emit| layout.vertex_cells(vertex, &head, emit))?;
         self.ledger.count(ElementKind::Vertex, label, expires, 1);
         self.made.insert(vertex);
+        self.note_vertex(&head, Action::Added);
         Ok(vertex)
     }
 
@@ -77,6 +79,7 @@ impl Transaction {
             .await?;
         self.change(Change::Put, |layout, emit| layout.edge_cells(&record, emit))?;
         self.ledger.count(ElementKind::Edge, label, expires, 1);
+        self.note_edge(None, Some(&record));
         self.make_moves(moves).map(|()| edge)
     }
 
@@ -91,15 +94,20 @@ impl Transaction {
         let single = cardinality == Cardinality::Single;
         let present = match cardinality {
             Cardinality::List => self.last_property(vertex, key).await?.into_iter().collect(),
-            Cardinality::Single | Cardinality::Set => self.stored_properties(vertex, key, Tracking::Tracked).await?,
+            Cardinality::Single | Cardinality::Set => {
+                self.stored_properties(vertex, key, self.tracking_of_replaced()).await?
+            }
         };
-        let removed = if single { &present[..] } else { &[] };
+        let mut removed = if single { &present[..] } else { &[] };
         if value.is_null() {
             return self.change_properties(vertex, &head, removed, None).await;
         }
         // TinkerPop keeps the property that already has the value, and only updates its meta-properties.
         let mut property = match present.iter().find(|old| cardinality == Cardinality::Set && old.value == value) {
-            Some(same) => same.clone(),
+            Some(same) => {
+                removed = std::slice::from_ref(same);
+                same.clone()
+            }
             None => {
                 let position = present.last().filter(|_| !single).map_or(0, |last| last.position + 1);
                 StoredProperty {
@@ -117,7 +125,7 @@ impl Transaction {
         self.change_properties(vertex, &head, removed, Some(&property)).await
     }
 
-    /// Removes some values of one key and puts one, with all that follows from it.
+    /// Removes some values of one key and puts one, with all that follows from it. One that is changed in place is in both.
     pub(super) async fn change_properties(
         &mut self,
         vertex: VertexNumber,
@@ -140,7 +148,7 @@ impl Transaction {
         }
         let mut updated = None;
         if !self.made.contains(&vertex) && !self.updated.contains(&vertex) {
-            let last = Box::pin(self.update_times(&[vertex], Tracking::Tracked)).await?[0];
+            let last = Box::pin(self.update_times(&[vertex], self.tracking_of_replaced())).await?[0];
             updated = Some(self.stamp_after(last.unwrap_or(head.created)));
         }
 
@@ -154,6 +162,7 @@ impl Transaction {
             self.change(Change::Put, |layout, emit| layout.update_cell(vertex, time, head.expires, emit))?;
             self.updated.insert(vertex);
         }
+        self.note_properties(head, removed, added);
         self.make_moves(moves)
     }
 
@@ -170,19 +179,21 @@ impl Transaction {
         let indexes = self.indexes_on(ElementKind::Edge, label, None);
         let moves = self.plan_moves(&indexes, Some(Subject::Edge(&before)), Some(Subject::Edge(&after))).await?;
         self.change(Change::Put, |layout, emit| layout.edge_record_cell(&after, emit))?;
+        self.note_edge(Some(&before), Some(&after));
         self.make_moves(moves)
     }
 
     /// Sets a meta-property. A null removes it.
     pub async fn set_meta_property(&mut self, property: &VertexPropertyRef, key: &str, value: Value) -> Result<()> {
         let present = self.stored_properties(property.vertex, property.key, Tracking::Guarded).await?;
-        let Some(mut stored) = locate(&present, property).cloned() else {
+        let Some(before) = locate(&present, property) else {
             let dropped = GraphError::Invalid(format!("the property {} was dropped or replaced", property.name));
             return if value.is_null() { Ok(()) } else { Err(dropped) };
         };
+        let mut stored = before.clone();
         self.set_fields(&mut stored.fields, None, &[(key, value)]).await?;
         let [head] = self.require_vertices([property.vertex]).await?;
-        self.change_properties(property.vertex, &head, &[], Some(&stored)).await
+        self.change_properties(property.vertex, &head, std::slice::from_ref(before), Some(&stored)).await
     }
 
     pub(super) async fn stored_properties(

@@ -1,5 +1,6 @@
 //! The `yanus` command. Results go to standard output, and everything else to standard error.
 
+mod changes;
 mod console;
 mod holder;
 mod load;
@@ -44,6 +45,8 @@ enum Command {
     Schema(schema::Args),
     /// Answer Gremlin drivers over WebSocket and HTTP
     Serve(serve::Args),
+    /// Print the change log, one JSON line for each commit, or switch it on or off
+    Changes(changes::Args),
     /// Keep a file of the users who may log in to a server
     #[command(subcommand)]
     User(user::Action),
@@ -69,6 +72,7 @@ fn run(command: Command) -> anyhow::Result<()> {
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(async {
         match command {
+            Command::Changes(args) => changes::run(args).await,
             Command::Load(args) => load::run(args).await,
             Command::Query(args) => query::run(args).await,
             Command::Console(args) => console::run(args).await,

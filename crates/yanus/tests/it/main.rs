@@ -3,6 +3,8 @@
 #[cfg(feature = "cli")]
 mod cli;
 #[cfg(feature = "cli")]
+mod cli_changes;
+#[cfg(feature = "cli")]
 mod cli_load;
 #[cfg(feature = "cli")]
 mod cli_query;
@@ -13,6 +15,8 @@ mod cli_serve;
 mod library;
 mod load;
 mod settings;
+#[cfg(feature = "ydb")]
+mod ydb_changes;
 #[cfg(feature = "ydb")]
 mod ydb_graph;
 #[cfg(feature = "ydb")]
