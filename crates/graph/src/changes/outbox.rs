@@ -69,7 +69,12 @@ impl Graph {
             txn.put(address, record.slice_ref(chunk))?;
         }
         let column = [&self.stamp_above_outbox(time).await?.to_be_bytes(), &*pointer.row].concat();
-        Ok(txn.put(address(OUTBOX, column.into()), pointer.encode())?)
+        let place = address(OUTBOX, column.into());
+        if !self.features.serializable {
+            // A compare-and-set is atomic even under batch loading, so no pointer is ever without its record.
+            txn.expect(place.clone(), None);
+        }
+        Ok(txn.put(place, pointer.encode())?)
     }
 
     async fn stamp_above_outbox(&self, time: u64) -> Result<u64> {

@@ -44,7 +44,7 @@ fn schema() -> Vec<SchemaChange> {
 async fn indexed(graph: &Graph, name: &str) -> usize {
     let mut txn = graph.read().await.unwrap();
     let index = txn.live_indexes().iter().find(|index| index.name == name).unwrap().clone();
-    txn.index_span(&index, &ByteRange::all(), Order::Ascending, usize::MAX).await.unwrap().hits.len()
+    txn.index_spans(&index, &[ByteRange::all()], Order::Ascending, usize::MAX).await.unwrap().hits.len()
 }
 
 async fn counts(graph: &Graph) -> [u64; 2] {
