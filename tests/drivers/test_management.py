@@ -42,7 +42,9 @@ def test_a_guarded_script_builds_an_index_once(server):
 def test_a_declared_key_converts_what_is_written(server):
     client, serial = server.client(), uuid.uuid4()
     declare = "m = graph.openManagement(); m.makePropertyKey('serial').dataType(UUID.class).make(); m.commit()"
-    upsert = """v = g.V().has('serial', serial).tryNext().orElseGet { graph.addVertex(T.label, 'part', 'serial', serial) }
+    upsert = """v = g.V().has('serial', serial).tryNext().orElseGet {
+                    graph.addVertex(T.label, 'part', 'serial', serial)
+                }
                 [v.value('serial'), g.V().hasLabel('part').count().next()]"""
     for _ in range(2):
         assert run(client, declare) == [None]
@@ -65,3 +67,9 @@ def test_other_groovy_is_refused_before_anything_runs(server):
         run(client, "graph.addVertex('stray'); graph.tx().commit()\nwhile (true) {}")
     assert refusal.value.status_code == 597
     assert run(client, "g.V().hasLabel('stray').count()") == [0]
+
+
+def test_a_script_may_call_another_graph_by_its_name(yanus):
+    client = yanus.serve("--graph", f"films={yanus.folder / 'films'}").client()
+    assert run(client, "films.addV('film').iterate(); films.V().count()") == [1]
+    assert run(client, "films = g.V().count().next(); films") == [0]

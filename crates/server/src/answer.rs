@@ -115,7 +115,7 @@ impl<O: Outlet> Answer<O> {
         let source = query.source.as_deref();
         let mut results = match lease {
             Some(lease) => query.run_in(lease.session(source, caller, shared)?).await,
-            None => query.run_once(&shared.session(source, caller)?).await,
+            None => query.run_once(&shared.session(query.named_source(shared.graphs.keys()).or(source), caller)?).await,
         }
         .map_err(failure)?;
         let keeps_bulk = !query.is_script() && self.format.has_traversers();

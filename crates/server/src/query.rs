@@ -9,7 +9,7 @@ use yanus_graph_codec::Value;
 use yanus_graph_io::message::Request;
 use yanus_gremlin::{Options, Results};
 use yanus_gremlin_lang::{Arg, Bytecode, Parameters, parse};
-use yanus_script::{ScriptError, Session};
+use yanus_script::{Script, ScriptError, Session};
 
 use crate::ServerOptions;
 use crate::failure::Failure;
@@ -77,6 +77,16 @@ impl Query {
             }
             Work::Script { text, bindings, .. } => session.eval(text, bindings, &self.options).await,
         }
+    }
+
+    /// Which of the server's `sources` a script calls by name, if it has no use for `g` and `graph`.
+    pub fn named_source<'s>(&self, sources: impl Iterator<Item = &'s String>) -> Option<&'s str> {
+        let Work::Script { text, bindings, .. } = &self.work else { return None };
+        let is_candidate = |name: &&String| *name != "g" && text.contains(*name) && !bindings.contains_key(*name);
+        let mut candidates = sources.filter(is_candidate).peekable();
+        candidates.peek()?;
+        let script = Script::parse(text).ok().filter(|script| !script.uses("g") && !script.uses("graph"))?;
+        candidates.find(|name| script.uses(name)).map(String::as_str)
     }
 
     pub fn is_script(&self) -> bool {

@@ -105,6 +105,7 @@ impl Interpreter<'_> {
                 Ok(Some(NULL))
             }
             (Managed::System(draft), "isOpen", []) => Ok(Some(draft.lock().is_open.into())),
+            (Managed::System(_), "awaitGraphIndexStatus" | "awaitRelationIndexStatus", _) => watcher(name, args),
             (Managed::System(_), "get" | "set", _) => system::setting(self.session.graph.options(), name, args),
             (Managed::System(draft), ..) => match self.edit(draft, || system::call(draft, name, args))? {
                 Some(Object::Managed(Managed::Job(Some(index)))) => {

@@ -15,6 +15,8 @@ impl Interpreter<'_> {
         Ok(Some(match (name, args) {
             ("traversal", []) => Object::Source(Arc::default()),
             ("tx", []) => Object::Transaction,
+            // Others may be using it.
+            ("close", []) => NULL,
             ("getOpenTransactions", []) => Object::list(self.session.in_transaction().then_some(Object::Transaction)),
             ("openManagement", []) => self.open_management().await?,
             ("addVertex", [label]) if label.entries().is_none() => self.only(g().add_v(name_in(label)?)).await?.into(),

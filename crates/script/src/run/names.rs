@@ -89,7 +89,9 @@ impl Interpreter<'_> {
             return Ok(Object::Source(Arc::default()));
         }
         let imported = || janusgraph_constants().find(|&(_, known)| known == name).map(|(_, name)| constant(name));
-        match syntax::bare(name).map(Object::Value).or_else(imported) {
+        // A class hides the `GType` of its name, as one of JanusGraph's constants does.
+        let of_gremlin = || syntax::bare(name).filter(|_| java::data_type(name).is_none()).map(Object::Value);
+        match imported().or_else(of_gremlin) {
             Some(constant) => Ok(constant),
             None if name == "graph" => Ok(Object::Graph),
             None if name == "__" || name.starts_with(char::is_uppercase) => class(name),
@@ -150,6 +152,10 @@ impl Interpreter<'_> {
         let degrees = |number: &Object| number.value()?.as_f64().ok_or_else(|| number.is_not("a number"));
         Ok(match (class, name, args) {
             ("__", ..) => self.start_traversal(Cursor { is_child: true, ..Cursor::default() }, name, args)?,
+            ("P", "typeOf", [given]) if given.text().is_err() => {
+                let kind = syntax::type_name(java::without_package(&given.to_string()));
+                Some(argument(Predicate::named("typeOf", vec![kind.ok_or_else(|| given.is_not("a GType"))?.into()])))
+            }
             ("P" | "TextP" | "Text", ..) => {
                 let Some(signature) = syntax::predicate(name) else { return Ok(None) };
                 signature.check(args.len()).map_err(fault)?;

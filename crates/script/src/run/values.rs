@@ -75,7 +75,7 @@ pub(super) fn call(receiver: &Object, name: &str, args: &[Object]) -> Result<Opt
         ("get" | "value", [], _) => held(receiver)
             .map(|held| held.map(Object::Value).ok_or_else(|| fault("there is no value here")))
             .transpose()?,
-        ("get", [index], _) => Some(item(receiver, index)?),
+        ("get" | "getAt", [index], _) => Some(item(receiver, index)?),
         ("first" | "last", [], _) if size() == Some(0) => return Err(fault("the list is empty")),
         ("first" | "last", [], _) => Some(item(receiver, &Object::from(if name == "first" { 0 } else { -1 }))?),
         ("contains", [wanted], _) => receiver.items().map(|items| items.iter().any(|item| item.equals(wanted)).into()),

@@ -22,6 +22,8 @@ const OPERATORS: &[(&str, Operator, u8)] = &[
     ("*", Operator::Multiply, 7),
 ];
 
+type Entry<'a> = (Expression<'a>, Expression<'a>);
+
 const NO_LAMBDAS: &str = "a lambda cannot run here; in a step, write a child traversal";
 
 impl<'a> Parser<'a> {
@@ -116,7 +118,7 @@ impl<'a> Parser<'a> {
     }
 
     /// A colon makes an entry, and a bare word before it is a string.
-    fn items_and_entries(&mut self, close: u8) -> Result<(Vec<Expression<'a>>, Vec<(Expression<'a>, Expression<'a>)>)> {
+    fn items_and_entries(&mut self, close: u8) -> Result<(Vec<Expression<'a>>, Vec<Entry<'a>>)> {
         let (mut items, mut entries) = (Vec::new(), Vec::new());
         self.separated(close, |parser| {
             let start = parser.scanner;
@@ -214,7 +216,10 @@ impl<'a> Parser<'a> {
             _ if is_new => return Err(self.scanner.expected("`(`")),
             _ if self.continues_with(b'[') && self.eat_symbol("[]") => ExpressionKind::Class(format!("{name}[]")),
             _ if qualified.is_some() => ExpressionKind::Class(name.into()),
-            _ => ExpressionKind::Name(name),
+            _ => {
+                self.names.insert(name);
+                ExpressionKind::Name(name)
+            }
         })
     }
 

@@ -7,6 +7,7 @@ mod statement;
 mod tree;
 mod vocabulary;
 
+use foldhash::HashSet;
 use yanus_gremlin_lang::syntax::Scanner;
 use yanus_gremlin_lang::{Bytecode, MAX_NESTING, Parameters, SyntaxError};
 
@@ -18,21 +19,20 @@ type Result<T> = std::result::Result<T, SyntaxError>;
 pub struct Script<'a> {
     pub(crate) text: &'a str,
     pub(crate) statements: Vec<Statement<'a>>,
+    names: HashSet<&'a str>,
     may_write: bool,
 }
 
 impl<'a> Script<'a> {
     pub fn parse(text: &'a str) -> Result<Self> {
-        let mut parser = Parser { scanner: Scanner::new(text), depth: 0, may_write: false };
+        let mut parser = Parser { scanner: Scanner::new(text), depth: 0, names: HashSet::default(), may_write: false };
         let statements = parser.statements(None)?;
-        Ok(Self { text, statements, may_write: parser.may_write })
+        Ok(Self { text, statements, names: parser.names, may_write: parser.may_write })
     }
 
-    /// The traversal that `text` is, if it is no more than one from `g`. Such a script needs no session, and its
-    /// results can be streamed.
-    pub fn plain(text: &str, bindings: &Parameters) -> Option<Bytecode> {
-        // What `next()` gives is one object, which a script unrolls, and which must be there.
-        whole_traversal(text, bindings).filter(|_| !ends_with_next(text))
+    /// Whether it reads a variable, a binding or a traversal source of this name.
+    pub fn uses(&self, name: &str) -> bool {
+        self.names.contains(name)
     }
 
     /// False if it can change neither the graph nor its schema.
@@ -41,12 +41,14 @@ impl<'a> Script<'a> {
     }
 }
 
+/// The traversal that `text` is, if it is no more than one from `g`.
 pub(crate) fn whole_traversal(text: &str, bindings: &Parameters) -> Option<Bytecode> {
     Scanner::new(text).peek()?;
     let is_of_transaction = |bytecode: &Bytecode| bytecode.sources.iter().any(|source| source.name == "tx");
     yanus_gremlin_lang::parse(text, bindings).ok().filter(|it| !it.steps.is_empty() && !is_of_transaction(it))
 }
 
+/// What `next()` gives is one object, which a script unrolls, and which must be there.
 pub(crate) fn ends_with_next(text: &str) -> bool {
     text.trim_end_matches(|c: char| c == ';' || c.is_whitespace()).ends_with(".next()")
 }
@@ -54,6 +56,7 @@ pub(crate) fn ends_with_next(text: &str) -> bool {
 struct Parser<'a> {
     scanner: Scanner<'a>,
     depth: usize,
+    names: HashSet<&'a str>,
     may_write: bool,
 }
 

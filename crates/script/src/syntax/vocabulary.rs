@@ -8,7 +8,7 @@ pub(super) const WITH_CLOSURE: &[&str] =
 
 /// Beside Gremlin's own: those of values, elements, the graph, strategies, and management.
 const METHODS: &str = "\
-    size isEmpty contains containsKey get getKey getValue keySet first last join equals startsWith endsWith \
+    size isEmpty contains containsKey get getAt getKey getValue keySet first last join equals startsWith endsWith \
     toUpperCase toLowerCase capitalize iterator isPresent orElse negate single list set datetime DateTime UUID \
     randomUUID fromString currentTimeMillis now point println print asList of valueOf \
     ofMillis ofSeconds ofMinutes ofHours ofDays \

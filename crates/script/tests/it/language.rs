@@ -31,6 +31,11 @@ async fn statements_and_operators_mean_what_they_do_in_groovy() {
         ("m = [a: [1, 2]]; [m.a[-1], m['b'], m.size()]", "2 | null | 1"),
         ("[a: 1, b: 2]", "a=1 | b=2"),
         ("[[1, 2], [3]]", "[1, 2] | [3]"),
+        ("x = UUID.randomUUID(); g.inject(x, [x]).is(typeOf(UUID).or(typeOf(LIST))).count()", "2"),
+        (
+            "[UUID.class, Geoshape, SET == Cardinality.set, STRING.asParameter()]",
+            "UUID | Geoshape | true | mapping=STRING",
+        ),
         ("long n = 1; g.inject(n).is(typeOf(GType.LONG)).hasNext()", "true"),
         (r#"x = "5\$ or $5" + '$y'"#, "5$ or $5$y"),
     ];

@@ -136,6 +136,7 @@ async fn an_index_on_old_data_goes_through_its_whole_life() {
         (update("REINDEX"), "null"),
         (wait(".status(SchemaStatus.ENABLED)"), "true | ENABLED"),
         (wait(".status(SchemaStatus.DISABLED)"), "false | ENABLED"),
+        ("mgmt.awaitGraphIndexStatus(graph, 'byN').call().succeeded".into(), "true"),
         (update("DISABLE_INDEX"), "null"),
         (wait(".status(SchemaStatus.ENABLED)"), "false | DISABLED"),
         (update("ENABLE_INDEX"), "null"),
