@@ -74,7 +74,6 @@ async fn a_guarded_script_declares_its_schema() {
             )),
             enabled(Index::new("tagsByTime", IndexOn::PropertiesOfVertex { key: "tags".into() }, ["at"])),
         ],
-        ..Schema::default()
     };
     let graph = graph().await;
     for _ in 0..2 {
