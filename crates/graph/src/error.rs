@@ -3,6 +3,7 @@
 use yanus_coordination::CoordinationError;
 use yanus_graph_codec::layout::{ElementKind, FORMAT_VERSION};
 use yanus_graph_codec::{CodecError, Id, Value};
+use yanus_index_vector::IndexError;
 use yanus_kv_spi::{Backoff, KvError};
 
 use crate::LiveIndex;
@@ -61,6 +62,15 @@ impl From<CodecError> for GraphError {
         match error {
             CodecError::Unstorable(reason) => Self::Invalid(reason),
             CodecError::Corrupt(part) => Self::corrupt(format!("cannot decode {part}")),
+        }
+    }
+}
+
+impl From<IndexError> for GraphError {
+    fn from(error: IndexError) -> Self {
+        match error {
+            IndexError::Storage(error) => Self::Storage(error),
+            other => Self::Invalid(other.to_string()),
         }
     }
 }

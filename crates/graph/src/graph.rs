@@ -1,18 +1,21 @@
 //! An open graph: what its transactions share.
 
+use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock, Weak};
 
 use yanus_graph_codec::layout::Layout;
+use yanus_index_vector::VectorOptions;
 use yanus_kv_spi::{self as kv, Access, Backend, Backoff, Features};
 
 use crate::cache::Cache;
 use crate::clock::{Clock, WallClock};
+use crate::index::Engines;
 use crate::janitor::Janitor;
 use crate::names::Names;
 use crate::numbers::Numbers;
-use crate::schema::{Rules, Undeclared};
+use crate::schema::{IndexBackend, Rules, Undeclared};
 use crate::state::State;
 use crate::{GraphError, Result, Transaction, format};
 
@@ -28,6 +31,10 @@ pub struct GraphOptions {
     /// Whether a query that would scan all vertices or edges is refused.
     pub force_index: bool,
     pub clock: WallClock,
+    /// For the built-in vector engine.
+    pub vectors: VectorOptions,
+    /// By the name that scripts and schema files give as a mixed index's backend.
+    pub index_backends: BTreeMap<String, IndexBackend>,
 }
 
 impl Default for GraphOptions {
@@ -38,6 +45,8 @@ impl Default for GraphOptions {
             constraints: false,
             force_index: false,
             clock: WallClock::default(),
+            vectors: VectorOptions::default(),
+            index_backends: BTreeMap::new(),
         }
     }
 }
@@ -58,6 +67,7 @@ pub struct Shared {
     pub(crate) clock: Clock,
     /// Present where the backend reports every write.
     pub(crate) cache: Option<Arc<Cache>>,
+    pub(crate) engines: Engines,
     pub(crate) fenced: AtomicBool,
     pub(crate) options: GraphOptions,
     /// The latest schema that this process knows of.
@@ -92,6 +102,7 @@ impl Graph {
             property_numbers: Numbers::new(&backend, "property"),
             clock: Clock::new(options.clock.clone()),
             cache: backend.observe(cache.clone()).then_some(cache),
+            engines: Engines::new(backend.clone(), layout, options.vectors.clone()),
             fenced: fence.is_some().into(),
             options,
             rules: rules.clone().into(),
@@ -100,6 +111,11 @@ impl Graph {
             backend,
         }));
         crate::bulk::recover(&graph).await?;
+        // A load may have died after its commit, with its vectors yet to be indexed.
+        match Box::pin(graph.catch_up_vectors()).await {
+            Ok(()) | Err(GraphError::Fenced) => {}
+            Err(error) => tracing::warn!("the vector indexes could not be brought up to date: {error}"),
+        }
         if rules.has_unfinished_work() {
             graph.janitor()?.resume();
         } else if rules.stored.needs_rounds() {
@@ -131,6 +147,7 @@ impl Graph {
     pub async fn close(&self) -> Result<()> {
         // Short-lived processes would otherwise never finish folding the counts that they add to.
         let _tidied = tokio::time::timeout(TIDYING_PATIENCE, self.tidying.lock()).await;
+        self.engines.close().await;
         Ok(self.backend.close().await?)
     }
 

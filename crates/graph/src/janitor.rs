@@ -60,6 +60,7 @@ impl Graph {
         let _turn = self.tidying.lock().await;
         self.tend_change_log().await?;
         self.fold_counts().await?;
+        self.catch_up_vectors().await?;
         self.reclaim_expired().await
     }
 

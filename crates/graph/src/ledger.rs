@@ -21,16 +21,20 @@ const RECORDS_AT_ONCE: usize = 64;
 /// Microseconds by which other servers' clocks may lag, and during which they still see what has expired here.
 const REMOTE_GRACE: u64 = 30_000_000;
 
+/// Beside the kinds of element, what is counted for a text field, whose number then stands in the label's place.
+const TEXTS: u64 = 3;
+const WORDS: u64 = 4;
+
 /// Changes to counts, stored as `kind label change` in a row.
 #[derive(Default)]
-pub(crate) struct Tally(BTreeMap<(ElementKind, LabelId), i64>);
+pub(crate) struct Tally(BTreeMap<(u64, u32), i64>);
 
 impl Tally {
     fn encode(&self) -> Vec<u8> {
         let mut out = Vec::new();
         for (&(kind, label), &change) in self.0.iter().filter(|&(_, &change)| change != 0) {
             let zigzag = (change << 1 ^ change >> 63).cast_unsigned();
-            [kind as u64, label.0.into(), zigzag].into_iter().for_each(|part| varint::put(&mut out, part));
+            [kind, label.into(), zigzag].into_iter().for_each(|part| varint::put(&mut out, part));
         }
         out
     }
@@ -40,17 +44,21 @@ impl Tally {
         while !stored.is_empty() {
             let (kind, label, zigzag) =
                 (varint::take(&mut stored)?, varint::take(&mut stored)?, varint::take(&mut stored)?);
-            let kind = if kind == ElementKind::Vertex as u64 { ElementKind::Vertex } else { ElementKind::Edge };
             let change = (zigzag >> 1).cast_signed() ^ -(zigzag & 1).cast_signed();
-            let count = self.0.entry((kind, LabelId(label as u32))).or_default();
+            let count = self.0.entry((kind, label as u32)).or_default();
             *count = count.wrapping_add(change.wrapping_mul(sign));
         }
         Ok(())
     }
 
     pub(crate) fn of(&self, kind: ElementKind) -> Vec<(LabelId, u64)> {
-        let own = self.0.iter().filter(|&(&(own, _), &count)| own == kind && count > 0);
-        own.map(|(&(_, label), &count)| (label, count.cast_unsigned())).collect()
+        let own = self.0.iter().filter(|&(&(own, _), &count)| own == kind as u64 && count > 0);
+        own.map(|(&(_, label), &count)| (LabelId(label), count.cast_unsigned())).collect()
+    }
+
+    /// How many texts a field has, and how many words they have together.
+    pub(crate) fn text_totals(&self, field: u32) -> (u64, u64) {
+        [TEXTS, WORDS].map(|kind| self.0.get(&(kind, field)).map_or(0, |&count| count.max(0).cast_unsigned())).into()
     }
 }
 
@@ -65,9 +73,19 @@ pub(crate) struct Ledger {
 
 impl Ledger {
     pub(crate) fn count(&mut self, kind: ElementKind, label: LabelId, expires: Expiry, change: i64) {
+        self.add((kind as u64, label.0), expires, change);
+    }
+
+    /// Counts a text of `length` words in, or with the sign -1 out.
+    pub(crate) fn count_text(&mut self, field: u32, expires: Expiry, length: u64, sign: i64) {
+        self.add((TEXTS, field), expires, sign);
+        self.add((WORDS, field), expires, sign.wrapping_mul(length.cast_signed()));
+    }
+
+    fn add(&mut self, counted: (u64, u32), expires: Expiry, change: i64) {
         let expiring = expires.map(|expiry| self.expiring_counts.entry(expiry).or_default());
         for tally in expiring.into_iter().chain([&mut self.counts]) {
-            *tally.0.entry((kind, label)).or_default() += change;
+            *tally.0.entry(counted).or_default() += change;
         }
     }
 
@@ -127,7 +145,7 @@ fn address_of(cell: &Cell) -> CellAddress {
 }
 
 impl Graph {
-    fn safely_past(&self) -> u64 {
+    pub(crate) fn safely_past(&self) -> u64 {
         self.clock.now().saturating_sub(if self.features.remote { REMOTE_GRACE } else { 0 })
     }
 

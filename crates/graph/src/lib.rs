@@ -22,10 +22,11 @@ mod transaction;
 pub use clock::WallClock;
 pub use error::{GraphError, Result};
 pub use graph::{Graph, GraphOptions};
-pub use index::{BuildProgress, LiveIndex};
+pub use index::{BuildProgress, LiveIndex, as_vector, text_tokens};
 pub use names::NameKind;
 pub use transaction::{
-    Adjacency, DEFAULT_VERTEX_LABEL, Detail, EdgeOrder, EdgeScan, Element, Found, NewProperty, PropertyValues, Times,
-    Transaction, VertexScan,
+    Adjacency, DEFAULT_VERTEX_LABEL, Detail, EdgeOrder, EdgeScan, Element, Found, NewProperty, PropertyValues,
+    Searcher, Times, Transaction, VertexScan,
 };
+pub use yanus_index_vector::{Filter as SearchFilter, Hit, Search, VectorOptions};
 pub use yanus_kv_spi::{Backoff, ByteRange, Order as ScanOrder, Traffic};

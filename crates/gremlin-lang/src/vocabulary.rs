@@ -70,6 +70,14 @@ macro_rules! predicates {
                 eq "eq", neq "neq", lt "lt", lte "lte", gt "gt", gte "gte", type_of "typeOf", containing "containing",
                 not_containing "notContaining", starting_with "startingWith", not_starting_with "notStartingWith",
                 ending_with "endingWith", not_ending_with "notEndingWith", regex "regex", not_regex "notRegex",
+                text_contains "textContains", text_not_contains "textNotContains",
+                text_contains_prefix "textContainsPrefix", text_not_contains_prefix "textNotContainsPrefix",
+                text_contains_regex "textContainsRegex", text_not_contains_regex "textNotContainsRegex",
+                text_contains_fuzzy "textContainsFuzzy", text_not_contains_fuzzy "textNotContainsFuzzy",
+                text_contains_phrase "textContainsPhrase", text_not_contains_phrase "textNotContainsPhrase",
+                text_prefix "textPrefix", text_not_prefix "textNotPrefix",
+                text_regex "textRegex", text_not_regex "textNotRegex",
+                text_fuzzy "textFuzzy", text_not_fuzzy "textNotFuzzy",
             }
             two { between "between", inside "inside", outside "outside", }
             many { within "within", without "without", }

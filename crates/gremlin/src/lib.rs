@@ -12,6 +12,7 @@ mod predicate;
 mod report;
 mod steps;
 mod submit;
+mod text_predicate;
 
 pub use error::{GremlinError, Result};
 pub use options::{Options, Rewrites};

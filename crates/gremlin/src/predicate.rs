@@ -9,6 +9,7 @@ use yanus_graph_codec::compare::{compare, equals};
 use yanus_graph_codec::{BulkSet, GType, Token, Value};
 use yanus_gremlin_lang::{self as lang, Arg};
 
+use crate::text_predicate::{self, TextPredicate};
 use crate::{GremlinError, Result};
 
 #[derive(Clone, Debug)]
@@ -21,6 +22,7 @@ pub(crate) enum Predicate {
     Gathered(Arc<BulkSet>),
     Text(TextTest, Value),
     Matches(Regex),
+    Words(TextPredicate),
     /// A negated text test, which still holds for strings only.
     NotText(Box<Predicate>),
     TypeOf(GType),
@@ -64,6 +66,12 @@ impl Predicate {
         let regex = |pattern: &str| {
             Regex::new(pattern).map(Self::Matches).map_err(|error| GremlinError::Invalid(format!("{name}(): {error}")))
         };
+        if let [Value::String(operand)] = values.as_slice()
+            && name.starts_with("text")
+            && let Some(predicate) = text_predicate::compile(name, operand)?
+        {
+            return Ok(predicate);
+        }
         Ok(match (name, values.as_slice()) {
             ("within", _) => Self::within(values),
             ("without", _) => Self::within(values).negated(),
@@ -120,6 +128,7 @@ impl Predicate {
                 TextTest::EndsWith => text.ends_with(part),
             }),
             Self::Matches(regex) => value.as_str().is_some_and(|text| regex.is_match(text)),
+            Self::Words(test) => value.as_str().is_some_and(|text| test.test(text)),
             Self::NotText(test) => value.as_str().is_some() && !test.test(value),
             Self::TypeOf(kind) => has_type(value, *kind),
             Self::Not(inner) => !inner.test(value),
@@ -133,7 +142,7 @@ impl Predicate {
         match self {
             Self::Equal(value) | Self::Compare(value, _) | Self::Text(_, value) => vec![std::slice::from_ref(value)],
             Self::Within(members) => vec![&members.values],
-            Self::Gathered(_) | Self::Matches(_) | Self::TypeOf(_) => Vec::new(),
+            Self::Gathered(_) | Self::Matches(_) | Self::Words(_) | Self::TypeOf(_) => Vec::new(),
             Self::NotText(inner) | Self::Not(inner) => inner.operands(),
             Self::And(parts) | Self::Or(parts) => parts.iter().flat_map(Self::operands).collect(),
         }
@@ -153,7 +162,7 @@ impl Predicate {
                 Value::BulkSet(items) => Self::within(items.distinct().cloned().collect()),
                 other => return Err(GremlinError::wrong_type("within", "a collection", &other)),
             },
-            Self::Gathered(_) | Self::Matches(_) | Self::TypeOf(_) => self.clone(),
+            Self::Gathered(_) | Self::Matches(_) | Self::Words(_) | Self::TypeOf(_) => self.clone(),
             Self::NotText(inner) => Self::NotText(Box::new(inner.rebound(operands)?)),
             Self::Not(inner) => inner.rebound(operands)?.negated(),
             Self::And(parts) => Self::And(parts.iter().map(|part| part.rebound(operands)).collect::<Result<_>>()?),

@@ -12,6 +12,7 @@ use yanus_gremlin_lang::{Arg, Bytecode, MAX_NESTING};
 
 use crate::error::fault;
 use crate::management::Managed;
+use crate::run::IndexQuery;
 use crate::{Result, ScriptError};
 
 #[derive(Clone)]
@@ -37,6 +38,7 @@ pub(crate) enum Object {
     /// A constant of one of JanusGraph's enums.
     Constant(&'static str),
     Managed(Managed),
+    IndexQuery(IndexQuery),
 }
 
 #[derive(Default)]
@@ -208,6 +210,7 @@ impl Object {
             Self::Class(_) => "Class",
             Self::Constant(_) => "Enum",
             Self::Managed(managed) => managed.kind(),
+            Self::IndexQuery(_) => "JanusGraphIndexQuery",
         }
     }
 

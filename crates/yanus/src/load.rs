@@ -67,7 +67,7 @@ fn survey(paths: &[PathBuf], options: &LoadOptions) -> Result<Vec<Input>, LoadEr
 }
 
 pub(crate) fn read_csv(input: impl Read + Seek, sink: &mut Sink, progress: impl Fn()) -> Result<(), BoxError> {
-    for (count, row) in csv::Reader::open(input)?.enumerate() {
+    for (count, row) in csv::Reader::open(input)?.with_vectors(|key| sink.takes_vectors(key)).enumerate() {
         let (line, element) = row?;
         sink.push(line, &element)?;
         if count % ROWS_PER_REPORT == 0 {

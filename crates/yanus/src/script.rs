@@ -24,7 +24,7 @@ impl Graph {
 
     /// Declares what a schema file in JanusGraph's JSON form does: all of it or nothing. To repeat it changes nothing.
     pub async fn apply_schema_json(&self, json: &str) -> Result<()> {
-        self.change_schema(&SchemaFile::parse(json)?.changes()).await
+        self.change_schema(&SchemaFile::parse(json)?.changes(&self.inner)).await
     }
 
     /// The schema, in the form that [`Self::apply_schema_json`] takes.

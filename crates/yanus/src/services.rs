@@ -112,8 +112,7 @@ impl PageOf {
     }
 
     fn with(mut self, name: &str, value: impl Into<Value>) -> Self {
-        self.parameters.retain(|(own, _)| own.as_str() != Some(name));
-        self.parameters.push((name.into(), Arg::Value(value.into())));
+        set(&mut self.parameters, name, value.into());
         self
     }
 
@@ -128,6 +127,12 @@ impl PageOf {
         let mut take = |key: &str| result.swap_remove(&Value::from(key)).unwrap_or_default();
         Ok(Page { edges: take("edges").try_into()?, cursor: take("cursor").as_str().map(str::to_owned) })
     }
+}
+
+/// Gives a service's parameter a value, in place of any that it had.
+pub(crate) fn set(parameters: &mut Vec<(Value, Arg)>, name: &str, value: Value) {
+    parameters.retain(|(own, _)| own.as_str() != Some(name));
+    parameters.push((name.into(), Arg::Value(value)));
 }
 
 impl Graph {

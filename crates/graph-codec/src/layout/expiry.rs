@@ -28,6 +28,11 @@ pub(super) fn take_expiry(value: &mut &[u8]) -> Result<Expiry> {
     varint::take(value).map(Some)
 }
 
+/// Moves past the expiry that a value may start with.
+pub fn skip_expiry(value: &mut &[u8]) -> Result<()> {
+    take_expiry(value).map(drop)
+}
+
 /// A damaged value counts as lasting, so that decoding it reports the damage.
 #[inline]
 pub fn expiry_of(mut value: &[u8]) -> Expiry {

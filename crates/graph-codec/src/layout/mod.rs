@@ -28,7 +28,7 @@ mod record;
 
 pub use adjacency::{Link, Side, StampedLink};
 pub use cells::{Area, Place};
-pub use expiry::{Expiry, earliest, expiry_of, is_live, put_expiry};
+pub use expiry::{Expiry, earliest, expiry_of, is_live, put_expiry, skip_expiry};
 pub use keys::{Book, ElementKind, IndexKey, Layout, VertexColumn, column};
 pub use record::{EdgeRecord, Fields, StoredProperty, VertexHead};
 

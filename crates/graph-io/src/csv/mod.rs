@@ -65,6 +65,18 @@ impl<R: Read + Seek> Reader<R> {
         let (header, rows) = Header::find(input)?;
         Ok(Self { rows, header, long_ids, notation })
     }
+
+    /// Reads each cell of these keys' columns as one vector, whatever their headers say.
+    pub fn with_vectors(mut self, is_vector: impl Fn(&str) -> bool) -> Self {
+        for column in &mut self.header.columns {
+            if let Role::Property(property) = &mut column.role
+                && is_vector(&property.key)
+            {
+                property.make_vector();
+            }
+        }
+        self
+    }
 }
 
 /// Whether a file holds edges, going by its header.
@@ -128,11 +140,11 @@ fn element(row: &Row, header: &Header, long_ids: bool, notation: &mut Notation) 
                 edge_properties.extend(value.map(|value| (property.key.clone(), value)));
             }
             Role::Property(property) => {
-                let add = |value| {
+                let mut add = |value| {
                     let key = property.key.clone();
                     vertex_properties.push(VertexProperty { id: Value::Null, key, value, properties: Vec::new() });
                 };
-                property.read(cell, notation, add).map_err(refuse)?;
+                property.read(cell, notation, &mut add).map_err(refuse)?;
             }
             Role::Id if text.is_empty() && header.holds_edges => {}
             _ if text.is_empty() => return Err(refuse("the cell is empty; fill it in, or remove the row".into())),

@@ -35,6 +35,8 @@ enum Shape {
     /// Repeats within a cell count once.
     Set,
     List,
+    /// The numbers of a cell are one value.
+    Vector,
 }
 
 pub struct Property {
@@ -60,6 +62,9 @@ impl Property {
             ("(single)", true) => return Err("a (single) column cannot be an array; remove (single) or []".into()),
             _ => return Err(format!("{} is not a cardinality; use (single), (set) or (list)", quote(cardinality))),
         };
+        if name == "vector" {
+            return Ok(Self { key, of: Type::Float, shape: Shape::Vector });
+        }
         let of = match name {
             "bool" | "boolean" => Type::Bool,
             "byte" => Type::Byte,
@@ -71,17 +76,35 @@ impl Property {
             "string" => Type::String,
             "date" | "datetime" => Type::Date,
             _ => {
-                let known = "Bool, Byte, Short, Int, Long, Float, Double, String or Date";
+                let known = "Bool, Byte, Short, Int, Long, Float, Double, String, Date or Vector";
                 return Err(format!(r"{} is not a type; use {known}, or write a colon in a name as \:", quote(name)));
             }
         };
         Ok(Self { key, of, shape })
     }
 
+    pub fn make_vector(&mut self) {
+        self.shape = Shape::Vector;
+    }
+
+    /// Takes `1;2`, and `[1, 2]` as Python and JSON write it.
+    fn vector(&self, cell: &str) -> Result<Option<Value>, String> {
+        let cell = cell.trim();
+        let bracketed = cell.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+        let items = bracketed.map_or(cell.split(';'), |inner| inner.split(',')).map(str::trim);
+        let numbers =
+            items.map(|item| item.parse().map_err(|_| format!("{} is not a number of a vector", quote(item))));
+        Ok(match self.of {
+            _ if cell.is_empty() => None,
+            Type::Double => Some(Value::list(numbers.collect::<Result<Vec<f64>, _>>()?)),
+            _ => Some(Value::Vector(numbers.map(|wide| wide.map(|wide| wide as f32)).collect::<Result<_, _>>()?)),
+        })
+    }
+
     /// Gives each value of a cell.
-    pub fn read(&self, cell: &str, notation: &mut Notation, mut add: impl FnMut(Value)) -> Result<(), String> {
-        if self.shape == Shape::One {
-            self.of.read(cell, notation)?.into_iter().for_each(add);
+    pub fn read(&self, cell: &str, notation: &mut Notation, add: &mut dyn FnMut(Value)) -> Result<(), String> {
+        if matches!(self.shape, Shape::One | Shape::Vector) {
+            self.read_as_one(cell, notation)?.into_iter().for_each(add);
             return Ok(());
         }
         let mut seen = Set::default();
@@ -97,11 +120,13 @@ impl Property {
 
     /// For an edge, which has one value for each key: an array is one list.
     pub fn read_as_one(&self, cell: &str, notation: &mut Notation) -> Result<Option<Value>, String> {
-        if self.shape == Shape::One {
-            return self.of.read(cell, notation);
+        match self.shape {
+            Shape::One => return self.of.read(cell, notation),
+            Shape::Vector => return self.vector(cell),
+            Shape::Set | Shape::List => {}
         }
         let mut items = Vec::new();
-        self.read(cell, notation, |value| items.push(value))?;
+        self.read(cell, notation, &mut |value| items.push(value))?;
         Ok((!items.is_empty()).then(|| Value::List(Arc::new(items))))
     }
 }

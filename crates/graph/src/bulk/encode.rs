@@ -19,7 +19,7 @@ use super::sorter::Sorted;
 use super::undo::signature;
 use super::{Load, Origin, Phase, Result};
 use crate::index::Subject;
-use crate::schema::Rules;
+use crate::schema::{Mapping, Rules};
 
 pub struct Numbering {
     /// The id of each of [`Staged::names`].
@@ -113,7 +113,17 @@ fn enter_in_indexes(
     subject: &Subject<'_>,
 ) -> Result<()> {
     for (place, index) in rules.indexes.iter().enumerate() {
-        let entries = index.entries(load.graph.layout, subject).map_err(|problem| load.refuse(origin, problem))?;
+        let (layout, refuse) = (load.graph.layout, |problem| load.refuse(origin, problem));
+        let mut entries = index.entries(layout, subject).map_err(refuse)?;
+        match index.mapping {
+            Mapping::Scalar => {}
+            Mapping::Text => {
+                for (_, expires, length) in index.lengths(layout, &entries) {
+                    cells.ledger.count_text(index.id, expires, length, 1);
+                }
+            }
+            Mapping::Vector(_) => entries.extend(index.load_reminder(layout, subject).map_err(refuse)?),
+        }
         for ((key, column), entry) in &entries {
             cells.add(Place { area: Area::Index, key, column, value: &entry.value() });
             claims.entry(origin, place, key, entry)?;

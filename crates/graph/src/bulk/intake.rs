@@ -17,7 +17,7 @@ use super::sorter::Sorted;
 use super::spool::Spool;
 use super::stage::Stage;
 use super::{Input, Load, LoadError, Origin, Result};
-use crate::schema::Rules;
+use crate::schema::{DataType, Index, Mapping, Rules};
 use crate::{GraphError, NameKind};
 
 const LARGEST_BATCH: usize = 256 << 10;
@@ -84,6 +84,14 @@ pub struct Sink {
 }
 
 impl Sink {
+    /// Whether a key is a vector field, or declared as floats, so that a list of numbers is one value of it.
+    pub fn takes_vectors(&self, key: &str) -> bool {
+        let schema = &self.rules.stored.schema;
+        let mut fields = schema.indexes.iter().flat_map(Index::fields);
+        fields.any(|(own, mapping)| own == key && matches!(mapping, Mapping::Vector(_)))
+            || schema.keys.iter().any(|own| own.name == key && own.data_type == DataType::FloatArray)
+    }
+
     /// Takes a [`Value::Vertex`] or a [`Value::Edge`], of whose ends only the ids count. A null id is generated, and a
     /// null value is left out.
     pub fn push(&mut self, line: u64, element: &Value) -> Result<()> {

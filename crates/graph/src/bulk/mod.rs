@@ -6,6 +6,7 @@
 //! 3. Numbers are reserved. [`encode`] turns the staged elements into cells and index entries, and [`claims`] checks
 //!    them together. The numbers are recorded in the fence, and the sorted [`cells`] go to the [`writer`].
 //! 4. The fence is lifted, which is the commit. Short of that, [`undo`] removes whatever has those numbers.
+//! 5. Vectors go to their providers, in transactions. If that is cut short, whoever opens the graph next finishes it.
 //!
 //! One blocking thread drives this, and hands batches to the actors of [`stage`]. Whatever outgrows its share of the
 //! memory budget goes to temporary files.
@@ -196,6 +197,11 @@ impl Load {
             Ok((fenced.stored.logs_changes() && loaded != Loaded::default()).then_some(Event::Load(loaded)))
         });
         let outcome = self.runtime.block_on(fence.settle(outcome));
+        if outcome.is_ok()
+            && let Err(error) = self.runtime.block_on(self.graph.catch_up_vectors())
+        {
+            tracing::warn!("the load is complete, but its vectors will be indexed only later: {error}");
+        }
         // The fence has stopped any index build that was under way.
         if rules.has_unfinished_work() {
             self.graph.janitor().iter().for_each(|janitor| janitor.resume());

@@ -46,36 +46,43 @@ enum Step {
 
 impl Graph {
     pub(crate) async fn build(&self, index: &LiveIndex, progress: &OnProgress) -> Result<()> {
-        let (mut size, mut backoff, mut total) = (LARGEST_STEP, Backoff::new(), None);
-        loop {
-            match self.build_step(index, size, &mut total).await {
-                Ok(Step::Visited(done)) => {
-                    progress(BuildProgress { index: &index.name, done, total: total.unwrap_or(0).max(done) });
-                    (size, backoff) = ((size * 2).min(LARGEST_STEP), Backoff::new());
-                }
-                Ok(Step::Finished) => break,
-                Err(error) if error.wait_to_retry(&mut backoff).await => size = size.div_ceil(SHRINKAGE),
-                Err(error @ (GraphError::NotUnique { .. } | GraphError::Invalid(_))) if !index.is_enabled() => {
-                    let (name, id) = (index.name.clone(), index.id);
-                    let give_up = move |stored: &mut Stored| {
-                        if stored.index_ids.get(&name) == Some(&id) {
-                            stored.drop_index(&name);
-                        }
-                        Ok(())
-                    };
-                    self.edit_schema(give_up).await?;
-                    self.purge_discarded().await?;
-                    return Err(error);
-                }
-                Err(error) => return Err(error),
-            }
+        let visits = self.visit_older_elements(index, progress);
+        let outcome = match index.vector_mapping() {
+            Some(mapping) => self.engines.provider(index.id, mapping)?.filled_by(visits).await,
+            None => visits.await,
+        };
+        if matches!(outcome, Err(GraphError::NotUnique { .. } | GraphError::Invalid(_))) && !index.is_enabled() {
+            let (name, id) = (index.name.clone(), index.id);
+            let give_up = move |stored: &mut Stored| {
+                stored.give_up(&name, id);
+                Ok(())
+            };
+            self.edit_schema(give_up).await?;
+            self.purge_discarded().await?;
         }
+        outcome?;
         self.mark_built(index.id).await?;
         bookkeep(&*self.backend, |mut txn| async move {
             txn.delete(cursor(index.id))?;
             Ok(txn.commit().await?)
         })
         .await
+    }
+
+    async fn visit_older_elements(&self, index: &LiveIndex, progress: &OnProgress) -> Result<()> {
+        let largest = index.largest_step(LARGEST_STEP);
+        let (mut size, mut backoff, mut total) = (largest, Backoff::new(), None);
+        loop {
+            match self.build_step(index, size, &mut total).await {
+                Ok(Step::Visited(done)) => {
+                    progress(BuildProgress { index: &index.name, done, total: total.unwrap_or(0).max(done) });
+                    (size, backoff) = ((size * 2).min(largest), Backoff::new());
+                }
+                Ok(Step::Finished) => return Ok(()),
+                Err(error) if error.wait_to_retry(&mut backoff).await => size = size.div_ceil(SHRINKAGE),
+                Err(error) => return Err(error),
+            }
+        }
     }
 
     async fn build_step(&self, index: &LiveIndex, size: usize, total: &mut Option<u64>) -> Result<Step> {
@@ -120,7 +127,11 @@ impl Graph {
     }
 
     pub(crate) async fn purge_discarded(&self) -> Result<()> {
-        for &id in &self.latest_rules().await?.stored.discarded {
+        let rules = self.latest_rules().await?;
+        for &id in &rules.stored.discarded {
+            if let Some(mapping) = rules.stored.discarded_vectors.get(&id) {
+                self.engines.erase(id, mapping).await?;
+            }
             let entries = Slice::new(
                 Store::Index,
                 Keys::Range(ByteRange::prefix(self.layout.index_prefix(id))),
@@ -146,6 +157,7 @@ impl Graph {
             }
             let forget = move |stored: &mut Stored| {
                 stored.discarded.retain(|&own| own != id);
+                stored.discarded_vectors.remove(&id);
                 Ok(())
             };
             self.edit_schema(forget).await?;

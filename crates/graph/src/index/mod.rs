@@ -4,8 +4,13 @@
 //! many keys, and a range is a range of keys. A vertex-centric entry is `prefix side vertex -> values stamp edge`, so
 //! one read serves the same range of many vertices. An element needs the first key to have entries; a later key that
 //! it lacks is entered as null.
+//!
+//! A scalar field of a mixed index is such an index with one key. [`text`] and [`vectors`] describe the other fields.
 
 mod build;
+mod engines;
+mod text;
+mod vectors;
 
 use std::collections::BTreeMap;
 
@@ -15,8 +20,12 @@ use yanus_graph_codec::{Direction, KeyId, LabelId, Value, VertexNumber, varint};
 
 pub use build::BuildProgress;
 pub(crate) use build::OnProgress;
+pub(crate) use engines::Engines;
+pub use text::text_tokens;
+pub(crate) use text::{Weight, words};
+pub use vectors::as_vector;
 
-use crate::schema::{Index, IndexOn, IndexStatus};
+use crate::schema::{Index, IndexOn, IndexStatus, Mapping};
 use crate::{GraphError, NameKind, Result};
 
 /// Several keys with several values each give an entry for every combination.
@@ -25,8 +34,8 @@ const MOST_ENTRIES: usize = 100_000;
 /// In place of values, and below them all: lists the vertices that have several values of one of the keys.
 pub(crate) const SEVERAL_VALUES: &[u8] = &[0];
 
-/// An index that writes keep current.
-#[derive(Debug)]
+/// An index that writes keep current, or one field of a mixed one.
+#[derive(Clone, Debug)]
 pub struct LiveIndex {
     pub name: String,
     pub(crate) id: u32,
@@ -36,6 +45,8 @@ pub struct LiveIndex {
     /// Empty for a graph-wide index. For a vertex-centric one, the sides from which it finds edges.
     pub sides: &'static [Side],
     pub unique: bool,
+    /// Scalar for a composite index.
+    pub mapping: Mapping,
     status: IndexStatus,
 }
 
@@ -49,7 +60,7 @@ pub(crate) enum Subject<'a> {
 /// Entries by key and column.
 pub(crate) type Entries = BTreeMap<(Vec<u8>, Vec<u8>), Entry>;
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct Entry {
     pub(crate) expires: Expiry,
     /// In a vertex-centric index, the edge's other end.
@@ -58,6 +69,8 @@ pub(crate) struct Entry {
     pub(crate) claim: Option<Vec<Value>>,
     /// Whether other values may have the same key.
     pub(crate) lossy: bool,
+    /// In a text field.
+    pub(crate) weight: Option<Weight>,
 }
 
 impl Subject<'_> {
@@ -76,15 +89,23 @@ impl Subject<'_> {
     }
 
     pub(crate) fn values(&self, key: KeyId) -> Vec<(&Value, Expiry)> {
+        self.placed_values(key).into_iter().map(|(_, value, expires)| (value, expires)).collect()
+    }
+
+    /// Each value with its position among those of the key, which it keeps when others go.
+    fn placed_values(&self, key: KeyId) -> Vec<(u64, &Value, Expiry)> {
         match self {
             Self::Vertex(_, _, properties) => properties
                 .iter()
                 .filter(|property| property.key == key)
-                .map(|property| (&property.value, property.expires))
+                .map(|property| (property.position, &property.value, property.expires))
                 .collect(),
-            Self::Edge(record) => {
-                record.fields.iter().filter(|(own, _)| *own == key).map(|(_, value)| (value, record.expires)).collect()
-            }
+            Self::Edge(record) => record
+                .fields
+                .iter()
+                .filter(|(own, _)| *own == key)
+                .map(|(_, value)| (0, value, record.expires))
+                .collect(),
         }
     }
 }
@@ -114,8 +135,15 @@ impl LiveIndex {
             keys,
             sides,
             unique: index.unique,
+            mapping: Mapping::Scalar,
             status: index.status,
         }))
+    }
+
+    /// The field for the key at `position`.
+    pub(crate) fn field(&self, position: usize, mapping: &Mapping, id: u32, built: bool) -> Self {
+        let status = if built { IndexStatus::Enabled } else { IndexStatus::Building };
+        Self { id, keys: vec![self.keys[position]], mapping: mapping.clone(), status, ..self.clone() }
     }
 
     pub fn is_enabled(&self) -> bool {
@@ -131,6 +159,11 @@ impl LiveIndex {
         let mut entries = Entries::new();
         if !self.covers(kind, label) {
             return Ok(entries);
+        }
+        match self.mapping {
+            Mapping::Scalar => {}
+            Mapping::Text => return self.text_entries(layout, subject),
+            Mapping::Vector(_) => return Ok(self.expiry_reminders(layout, subject)),
         }
         for (encoded, entry) in self.combinations(subject)? {
             let mut add = |key: Vec<u8>, mut column: Vec<u8>, parts: &[u64], other| {
@@ -158,7 +191,7 @@ impl LiveIndex {
         if self.keys.iter().any(|&key| subject.values(key).len() > 1) {
             let mut column = Vec::new();
             varint::put(&mut column, number);
-            let entry = Entry { expires: subject.expires(), other: None, claim: None, lossy: false };
+            let entry = Entry { expires: subject.expires(), ..Entry::default() };
             entries.insert(([layout.index_prefix(self.id), SEVERAL_VALUES.to_vec()].concat(), column), entry);
         }
         Ok(entries)
@@ -175,7 +208,7 @@ impl LiveIndex {
 
     /// Each choice of one value for each key, encoded.
     fn combinations(&self, subject: &Subject<'_>) -> Result<Vec<(Vec<u8>, Entry)>> {
-        let empty = Entry { expires: None, other: None, claim: self.unique.then(Vec::new), lossy: false };
+        let empty = Entry { claim: self.unique.then(Vec::new), ..Entry::default() };
         let mut partial = vec![(Vec::new(), empty)];
         for (position, &key) in self.keys.iter().enumerate() {
             let mut values = subject.values(key);

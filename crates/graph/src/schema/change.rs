@@ -7,7 +7,7 @@ use yanus_kv_spi::{self as kv, KvError, Tracking};
 
 use super::edit::Editor;
 use super::validate::validate;
-use super::{EdgeLabel, Index, IndexStatus, PropertyKey, Rules, Schema, Stored, VertexLabel};
+use super::{EdgeLabel, Index, Mapping, PropertyKey, Rules, Schema, Stored, VertexLabel};
 use crate::changes::Event;
 use crate::graph::bookkeep;
 use crate::index::{BuildProgress, OnProgress};
@@ -22,6 +22,12 @@ pub enum SchemaChange {
     AddVertexLabel(VertexLabel),
     AddEdgeLabel(EdgeLabel),
     AddIndex(Index),
+    /// Adds a field to a mixed index, whose other fields stay in use while it is built.
+    AddField {
+        index: String,
+        key: String,
+        mapping: Mapping,
+    },
     /// Applies to what is written from now on.
     SetTtl {
         kind: NameKind,
@@ -100,7 +106,7 @@ impl Graph {
     /// Makes all the changes or none, then waits until the indexes that they add or enable are built.
     ///
     /// A build goes on if this future is dropped, and after a crash when the graph is next opened. One that meets
-    /// duplicates in a unique index drops that index and fails.
+    /// duplicates in a unique index, or a value that is no fit vector, drops that index and fails.
     pub async fn change_schema(&self, changes: &[SchemaChange]) -> Result<()> {
         self.change_schema_with_progress(changes, |_| {}).await
     }
@@ -113,24 +119,29 @@ impl Graph {
         for (kind, name) in changes.iter().flat_map(SchemaChange::names) {
             self.names.intern(&*self.backend, kind, name, false).await?;
         }
+        for mapping in changes.iter().flat_map(SchemaChange::mappings) {
+            if let Mapping::Vector(mapping) = mapping {
+                self.engines.check(mapping)?;
+            }
+        }
         let (graph, owned) = (self.clone(), changes.to_vec());
         let edit = move |stored: &mut Stored| {
-            owned.iter().try_for_each(|change| Editor { stored, names: &graph.names }.apply(change))
+            owned.iter().try_for_each(|change| Editor { stored, names: &graph.names }.apply(change))?;
+            stored.check_field_types()
         };
         let rules = self.edit_schema(edit).await?;
 
         let progress: OnProgress = Arc::new(progress);
         for change in changes {
             let (SchemaChange::AddIndex(Index { name, .. })
+            | SchemaChange::AddField { index: name, .. }
             | SchemaChange::EnableIndex(name)
             | SchemaChange::Reindex(name)) = change
             else {
                 continue;
             };
             let again = matches!(change, SchemaChange::Reindex(_));
-            if let Some(index) =
-                rules.indexes.iter().find(|index| index.name == *name && (again || !index.is_enabled()))
-            {
+            for index in rules.indexes.iter().filter(|index| index.name == *name && (again || !index.is_enabled())) {
                 self.janitor()?.build(index.clone(), progress.clone()).await?;
             }
         }
@@ -207,8 +218,7 @@ impl Graph {
 
     pub(crate) async fn mark_built(&self, id: u32) -> Result<()> {
         let enable = move |stored: &mut Stored| {
-            let built = stored.schema.indexes.iter_mut().find(|index| stored.index_ids.get(&index.name) == Some(&id));
-            built.into_iter().for_each(|index| index.status = IndexStatus::Enabled);
+            stored.mark_built(id);
             Ok(())
         };
         self.edit_schema(enable).await.map(drop)

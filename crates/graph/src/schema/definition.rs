@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use yanus_graph_codec::{Cardinality, Direction};
 
-use super::DataType;
+use super::{DataType, Mapping};
 
 /// Everything that was declared, in the order in which it was.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -124,13 +124,17 @@ impl Multiplicity {
     }
 }
 
-/// Every index is ordered by its keys, so it serves equality on its first keys and a range or an order on the next.
+/// A composite index is ordered by its keys, so it serves equality on its first keys and a range or an order on the
+/// next. In a mixed one each key is a field of its own.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Index {
     pub name: String,
     pub on: IndexOn,
     pub keys: Vec<String>,
+    /// One for each key of a mixed index, and none for a composite one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mappings: Vec<Mapping>,
     /// No two elements that have all the keys may have equal values for them.
     pub unique: bool,
     /// Kept by the graph. It is ignored when an index is added.
@@ -140,7 +144,7 @@ pub struct Index {
 impl Index {
     pub fn new(name: impl Into<String>, on: IndexOn, keys: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let keys = keys.into_iter().map(Into::into).collect();
-        Self { name: name.into(), on, keys, unique: false, status: IndexStatus::Building }
+        Self { name: name.into(), on, keys, mappings: Vec::new(), unique: false, status: IndexStatus::Building }
     }
 
     /// On every vertex.

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use yanus_graph_codec::Direction;
 
-use super::{DataType, EdgeLabel, Index, IndexOn, IndexStatus, PropertyKey, SchemaChange, Stored, VertexLabel};
+use super::{
+    DataType, EdgeLabel, Index, IndexOn, IndexStatus, Mapping, PropertyKey, SchemaChange, Stored, VertexLabel,
+};
 use crate::changes::LogSettings;
 use crate::names::Names;
 use crate::{GraphError, NameKind, Result};
@@ -32,6 +34,7 @@ impl SchemaChange {
             Self::AddIndex(index) => {
                 of(Key, &index.keys).chain(index.on.name().map(|(kind, name)| (kind, &**name))).collect()
             }
+            Self::AddField { key, .. } => vec![(Key, key)],
             Self::SetTtl { kind, name, .. } => vec![(*kind, name)],
             Self::AllowProperties { kind, label, keys } => of(Key, keys).chain([(*kind, &**label)]).collect(),
             Self::AllowConnection { label, from, to } => {
@@ -44,6 +47,14 @@ impl SchemaChange {
             | Self::Reindex(_)
             | Self::SetChangeLog { .. }
             | Self::DropIndex(_) => Vec::new(),
+        }
+    }
+
+    pub(super) fn mappings(&self) -> &[Mapping] {
+        match self {
+            Self::AddIndex(index) => &index.mappings,
+            Self::AddField { mapping, .. } => std::slice::from_ref(mapping),
+            _ => &[],
         }
     }
 }
@@ -79,6 +90,7 @@ impl Editor<'_> {
             SchemaChange::AddVertexLabel(label) => self.add_vertex_label(label),
             SchemaChange::AddEdgeLabel(label) => self.add_edge_label(label),
             SchemaChange::AddIndex(index) => self.add_index(index),
+            SchemaChange::AddField { index, key, mapping } => self.add_field(index, key, mapping),
             SchemaChange::SetTtl { kind, name, ttl } => self.set_ttl(*kind, name, *ttl),
             SchemaChange::AllowProperties { kind, label, keys } => self.allow_properties(*kind, label, keys),
             SchemaChange::AllowConnection { label, from, to } => {
@@ -178,12 +190,17 @@ impl Editor<'_> {
     fn add_index(&mut self, index: &Index) -> Result<()> {
         let name = &index.name;
         if let Some(own) = self.stored.schema.indexes.iter().find(|own| own.name == *name) {
-            let same = *own == Index { status: own.status, ..index.clone() };
+            // A mixed index may have been given more fields since.
+            let same = *own == Index { status: own.status, ..index.clone() }
+                || (index.is_mixed() && (&own.on, own.unique) == (&index.on, index.unique))
+                    && index.fields().all(|field| own.fields().any(|own| own == field));
             return if same { Ok(()) } else { refuse(format!("there is already another index named {name}")) };
         }
         let is_centric = matches!(index.on, IndexOn::EdgesOfVertex { .. } | IndexOn::PropertiesOfVertex { .. });
         let repeats = index.keys.iter().enumerate().any(|(position, key)| index.keys[..position].contains(key));
-        if name.is_empty() || repeats || !(1..=MOST_INDEX_KEYS).contains(&index.keys.len()) {
+        if index.is_mixed() {
+            index.check_mixed()?;
+        } else if name.is_empty() || repeats || !(1..=MOST_INDEX_KEYS).contains(&index.keys.len()) {
             return refuse(format!("an index needs a name and 1 to {MOST_INDEX_KEYS} different keys"));
         }
         if is_centric && index.unique {
@@ -198,19 +215,35 @@ impl Editor<'_> {
         self.set_status(name, IndexStatus::Building)
     }
 
+    fn add_field(&mut self, name: &str, key: &str, mapping: &Mapping) -> Result<()> {
+        let indexes = &mut self.stored.schema.indexes;
+        let Some(index) = indexes.iter_mut().find(|index| index.name == name && index.is_mixed()) else {
+            return refuse(format!("there is no mixed index named {name}"));
+        };
+        if !index.fields().any(|(own, how)| own == key && how == mapping) {
+            *index = index.clone().field(key, mapping.clone());
+        }
+        index.check_mixed()?;
+        if index.status == IndexStatus::Disabled { Ok(()) } else { self.set_status(name, IndexStatus::Building) }
+    }
+
     /// A disabled index has no number. `Building` leaves one that is enabled as it is.
     fn set_status(&mut self, name: &str, status: IndexStatus) -> Result<()> {
         let Some(position) = self.stored.schema.indexes.iter().position(|index| index.name == name) else {
             return refuse(format!("there is no index named {name}"));
         };
         let index = &self.stored.schema.indexes[position];
+        let label_is_used = index.on.name().is_none_or(|(kind, name)| self.is_used(kind, name));
+        let empty: Vec<bool> =
+            index.keys.iter().map(|key| !(label_is_used && self.is_used(NameKind::Key, key))).collect();
         let status = if status == IndexStatus::Disabled {
-            self.stored.discarded.extend(self.stored.index_ids.remove(name));
+            self.stored.discard(name);
             status
+        } else if index.is_mixed() {
+            self.stored.number_fields(position, &empty);
+            return Ok(());
         } else if index.status == IndexStatus::Disabled {
-            let may_have_entries = !matches!(index.on, IndexOn::PropertiesOfVertex { .. })
-                && self.is_used(NameKind::Key, &index.keys[0])
-                && index.on.name().is_none_or(|(kind, name)| self.is_used(kind, name));
+            let may_have_entries = !matches!(index.on, IndexOn::PropertiesOfVertex { .. }) && !empty[0];
             self.stored.last_index_id += 1;
             self.stored.index_ids.insert(name.into(), self.stored.last_index_id);
             if may_have_entries { status } else { IndexStatus::Enabled }
@@ -231,6 +264,8 @@ impl Editor<'_> {
                 self.stored.schema.indexes[position].name = to.into();
                 let id = self.stored.index_ids.remove(from);
                 self.stored.index_ids.extend(id.map(|id| (to.into(), id)));
+                let parts = self.stored.parts.remove(from);
+                self.stored.parts.extend(parts.map(|parts| (to.into(), parts)));
             }
         }
         Ok(())
@@ -303,8 +338,8 @@ impl Editor<'_> {
 
 impl Stored {
     pub(crate) fn drop_index(&mut self, name: &str) {
+        self.discard(name);
         self.schema.indexes.retain(|index| index.name != name);
-        self.discarded.extend(self.index_ids.remove(name));
     }
 }
 

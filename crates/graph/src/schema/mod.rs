@@ -5,6 +5,7 @@ mod data_type;
 mod definition;
 mod edit;
 mod enforce;
+mod mixed;
 mod rules;
 mod validate;
 
@@ -12,7 +13,9 @@ pub use change::SchemaChange;
 pub use data_type::DataType;
 pub use definition::{EdgeLabel, Index, IndexOn, IndexStatus, Multiplicity, PropertyKey, Schema, VertexLabel};
 pub(crate) use enforce::{Scope, check_unlisted_connection, static_refusal};
+pub use mixed::{IndexBackend, Mapping, VectorMapping};
 pub(crate) use rules::{Rules, Stored};
+pub use yanus_index_vector::Distance;
 
 /// What happens to a label or key that was never declared. JanusGraph calls it `schema.default`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

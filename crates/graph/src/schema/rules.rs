@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use yanus_graph_codec::{KeyId, LabelId};
 use yanus_kv_spi::{self as kv, CellAddress, Store, Tracking};
 
-use super::{IndexStatus, Multiplicity, PropertyKey, Schema};
+use super::mixed::Part;
+use super::{IndexStatus, Multiplicity, PropertyKey, Schema, VectorMapping};
 use crate::changes::LogSettings;
 use crate::index::LiveIndex;
 use crate::names::Names;
@@ -27,9 +28,15 @@ pub(crate) struct Stored {
     pub(crate) schema: Schema,
     /// The number under which each index keeps its entries, by name. None is used twice.
     pub(crate) index_ids: BTreeMap<String, u32>,
+    /// The same for the fields of mixed indexes.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) parts: BTreeMap<String, Vec<Part>>,
     pub(crate) last_index_id: u32,
     /// Numbers whose entries are yet to be deleted.
     pub(crate) discarded: Vec<u32>,
+    /// Those of them that a provider has vectors for.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) discarded_vectors: BTreeMap<u32, VectorMapping>,
     /// Names never change in their own list. A rename swaps two ids here: from a name's own id to the id that bears it.
     pub(crate) bearers: BTreeMap<u32, u32>,
     /// Whether anything ever had a time to live.
@@ -132,6 +139,14 @@ impl Rules {
             rules.labels.insert(LabelId(id(NameKind::EdgeLabel, &label.name)?), own);
         }
         for index in stored.schema.indexes.iter().filter(|index| index.status != IndexStatus::Disabled) {
+            if let Some(parts) = stored.parts.get(&index.name) {
+                let whole = LiveIndex::new(index, 0, id)?;
+                for ((part, mapping), at) in parts.iter().zip(&index.mappings).zip(0..) {
+                    let field = whole.as_ref().map(|whole| whole.field(at, mapping, part.id, part.built));
+                    rules.indexes.extend(field.map(Arc::new));
+                }
+                continue;
+            }
             let number =
                 stored.index_ids.get(&index.name).ok_or_else(|| GraphError::corrupt("an index has no number"))?;
             rules.indexes.extend(LiveIndex::new(index, *number, id)?.map(Arc::new));

@@ -6,16 +6,20 @@ use yanus_graph_codec::layout::{Area, ElementKind, Place, StoredProperty, Vertex
 use yanus_graph_codec::{EdgeNumber, KeyId, LabelId, Value, VertexNumber, compare, varint};
 use yanus_kv_spi::{ByteRange, Keys, Slice, Store, Tracking};
 
+use super::fields::{Documents, TextCount};
 use super::sources::{Edges, Heads, Properties};
 use super::{Change, Transaction};
 use crate::index::{Entries, Entry, LiveIndex, Subject};
+use crate::schema::Mapping;
 use crate::{GraphError, Result};
 
-/// Entries to delete, and entries to put.
+/// Entries to delete, entries to put, and what goes with them.
 #[derive(Default)]
 pub(super) struct Moves {
     gone: Entries,
     new: Entries,
+    texts: Vec<TextCount>,
+    documents: Documents,
 }
 
 impl Transaction {
@@ -55,8 +59,26 @@ impl Transaction {
                 subject.as_ref().map(|subject| index.entries(self.layout(), subject)).transpose()
             };
             let (mut gone, mut new) = (entries(&before)?.unwrap_or_default(), entries(&after)?.unwrap_or_default());
+            let had_entries = !gone.is_empty();
             new.retain(|address, entry| gone.remove(address).is_none_or(|old| old != *entry));
             Box::pin(self.check_unique(index, &new)).await?;
+            match index.mapping {
+                Mapping::Scalar => {}
+                Mapping::Text => moves.texts.extend(Box::pin(self.text_counts(index, &gone, &new, had_entries)).await?),
+                Mapping::Vector(_) => {
+                    let values = |subject: &Option<Subject<'_>>| {
+                        let values = subject.iter().flat_map(|subject| subject.values(index.keys[0]));
+                        values.map(|(value, _)| value.clone()).collect::<Vec<_>>()
+                    };
+                    // The old values are not checked, so one that keeps a build from finishing can be replaced.
+                    if let Some(subject) =
+                        after.as_ref().or(before.as_ref()).filter(|_| values(&before) != values(&after))
+                    {
+                        let vectors = after.as_ref().map(|after| index.vectors(after)).transpose()?;
+                        moves.documents.insert((index.id, subject.identity().1), vectors.unwrap_or_default());
+                    }
+                }
+            }
             moves.gone.append(&mut gone);
             moves.new.append(&mut new);
         }
@@ -68,6 +90,10 @@ impl Transaction {
         for (change, ((key, column), entry)) in gone.chain(moves.new.into_iter().map(|entry| (Change::Put, entry))) {
             self.change_cell(change, Place { area: Area::Index, key: &key, column: &column, value: &entry.value() })?;
         }
+        for TextCount { field, expires, length, sign } in moves.texts {
+            self.ledger.count_text(field, expires, length, sign);
+        }
+        self.hold_documents(moves.documents);
         Ok(())
     }
 
@@ -114,7 +140,7 @@ impl Transaction {
     }
 
     /// Visits those of the elements that exist.
-    async fn visit_subjects(
+    pub(super) async fn visit_subjects(
         &mut self,
         index: &LiveIndex,
         numbers: &[u64],
@@ -147,13 +173,20 @@ impl Transaction {
     /// Puts the entries of elements that may be older than the index.
     pub(crate) async fn enter_in_index(&mut self, index: &LiveIndex, numbers: &[u64]) -> Result<()> {
         let (layout, mut all) = (self.layout(), Vec::new());
-        self.visit_subjects(index, numbers, |subject| all.push(index.entries(layout, &subject))).await?;
-        let mut new = Entries::new();
-        for entries in all {
-            new.extend(entries?);
+        self.visit_subjects(index, numbers, |subject| {
+            all.push((subject.identity().1, index.entries(layout, &subject), index.vectors(&subject)))
+        })
+        .await?;
+        let mut moves = Moves::default();
+        for (number, entries, vectors) in all {
+            moves.new.extend(entries?);
+            moves.documents.extend(Some(vectors?).filter(|own| !own.is_empty()).map(|own| ((index.id, number), own)));
         }
-        self.check_unique(index, &new).await?;
-        self.make_moves(Moves { gone: Entries::new(), new })
+        self.check_unique(index, &moves.new).await?;
+        if index.mapping == Mapping::Text {
+            moves.texts = self.text_counts(index, &moves.gone, &moves.new, true).await?;
+        }
+        self.make_moves(moves)
     }
 }
 
@@ -162,6 +195,8 @@ impl Entry {
         let mut value = Vec::new();
         put_expiry(&mut value, self.expires);
         self.other.iter().for_each(|other| varint::put(&mut value, other.0));
+        let weight = self.weight.iter().flat_map(|weight| [weight.occurrences, weight.length]);
+        weight.for_each(|part| varint::put(&mut value, part));
         value
     }
 }

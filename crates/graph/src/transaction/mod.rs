@@ -5,12 +5,14 @@ mod compare_and_set;
 mod detach;
 mod enforce;
 mod fetch;
+mod fields;
 mod identity;
 mod indexing;
 mod journal;
 mod lookup;
 mod naming;
 mod properties;
+mod ranking;
 mod removal;
 mod scan;
 mod search;
@@ -30,6 +32,7 @@ pub use adjacency::Adjacency;
 pub use compare_and_set::{Element, Times};
 pub use detach::Detail;
 pub use naming::DEFAULT_VERTEX_LABEL;
+pub use ranking::Searcher;
 pub use scan::{EdgeScan, VertexScan};
 pub use search::{EdgeOrder, Found};
 pub use write::NewProperty;
@@ -58,6 +61,7 @@ pub struct Transaction {
     ledger: Ledger,
     /// Empty unless the change log is on.
     journal: Vec<journal::Note>,
+    documents: fields::Documents,
     /// The vertices that it made, and those whose update time it has moved.
     made: HashSet<VertexNumber>,
     updated: HashSet<VertexNumber>,
@@ -85,6 +89,7 @@ impl Transaction {
             rules,
             ledger: Ledger::default(),
             journal: Vec::new(),
+            documents: fields::Documents::new(),
             made: HashSet::default(),
             updated: HashSet::default(),
             writable: access != Access::ReadOnly,
@@ -131,6 +136,9 @@ impl Transaction {
     pub async fn commit(mut self) -> Result<()> {
         if !self.journal.is_empty() {
             Box::pin(self.log_changes()).await?;
+        }
+        if !self.documents.is_empty() {
+            Box::pin(self.put_documents()).await?;
         }
         if self.pending_bytes > 0 {
             let unique = [self.graph.clock.stamp().to_be_bytes(), fastrand::u64(..).to_be_bytes()].concat();

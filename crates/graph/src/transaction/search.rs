@@ -13,7 +13,7 @@ use super::Transaction;
 use super::fetch::Source;
 use super::sources::{Links, Lookups};
 use crate::index::{LiveIndex, SEVERAL_VALUES};
-use crate::ledger::book_slice;
+use crate::ledger::{Tally, book_slice};
 use crate::{GraphError, Result};
 
 /// The first entries of a span.
@@ -47,15 +47,19 @@ impl Transaction {
 
     /// How many elements each label has. This reads no elements.
     pub async fn counts(&mut self, kind: ElementKind) -> Result<Vec<(LabelId, u64)>> {
+        Ok(self.tally(Tracking::Tracked).await?.of(kind))
+    }
+
+    pub(super) async fn tally(&mut self, tracking: Tracking) -> Result<Tally> {
         let (layout, mut tally) = (self.layout(), self.ledger.pending());
         let mut books = vec![(Book::Counts, None)];
         books.extend(self.rules.stored.expires.then_some((Book::ExpiringCounts, Some(self.now))));
         let slices =
             books.into_iter().map(|(book, due_by)| book_slice(layout, book, 0..layout.label_buckets(), due_by));
-        for cell in self.read_slices(slices.collect(), Tracking::Tracked).await? {
+        for cell in self.read_slices(slices.collect(), tracking).await? {
             tally.add_stored(&cell.value, if cell.slice == 0 { 1 } else { -1 })?;
         }
-        Ok(tally.of(kind))
+        Ok(tally)
     }
 
     /// The numbers of the elements that have any of these values for all the index's keys, or `None` if one value has

@@ -1,4 +1,6 @@
-//! Gremlin's predicates, those of `P` and of `TextP`. Join them with [`Predicate::and`] and [`Predicate::or`].
+//! Gremlin's predicates, those of `P`, `TextP` and JanusGraph's `Text`.
+//!
+//! Join them with [`Predicate::and`] and [`Predicate::or`].
 
 use crate::vocabulary::predicates;
 use crate::{Arg, IntoArgs, Predicate};

@@ -87,7 +87,7 @@ impl<'a> Parser<'a> {
         match (class, member, self.scanner.peek()) {
             ("VertexProperty", "Cardinality", _) | ("SackFunctions", "Barrier", _) => self.member(member_start, member),
             ("Cardinality", "single" | "list" | "set", Some(b'(')) => self.call(member_start, member),
-            ("P" | "TextP", ..) => match vocabulary::predicate(member) {
+            ("P" | "TextP" | "Text", ..) => match vocabulary::predicate(member) {
                 Some(predicate) => self.predicate(member_start, predicate, false),
                 None => Err(member_start.error(unknown("predicate", member, PREDICATES.iter().copied()))),
             },

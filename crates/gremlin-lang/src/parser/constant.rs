@@ -51,7 +51,10 @@ pub fn members(class: &str) -> impl Iterator<Item = &'static str> {
 }
 
 pub fn classes() -> impl Iterator<Item = &'static str> {
-    Token::all().map(Token::kind).chain(OPTION_KEYS.iter().map(|&(class, ..)| class)).chain(["P", "TextP", "__"])
+    Token::all()
+        .map(Token::kind)
+        .chain(OPTION_KEYS.iter().map(|&(class, ..)| class))
+        .chain(["P", "TextP", "Text", "__"])
 }
 
 fn direction_alias(name: &str) -> Option<Value> {

@@ -7,6 +7,7 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use smol_str::SmolStr;
+use yanus_graph::schema::Mapping;
 use yanus_graph::{ByteRange, Found, LiveIndex, NameKind, ScanOrder, Transaction};
 use yanus_graph_codec::layout::{ElementKind, Side};
 use yanus_graph_codec::{KeyId, LabelId, T, Value, index_key};
@@ -121,7 +122,12 @@ async fn best_probe(
         Domain::EdgesOfVertex(label, side) => index.label == Some(label) && index.sides.contains(&side),
     };
     let usable = txn.live_indexes().iter().filter(|index| index.is_enabled()).filter(serves);
-    Ok(usable.filter_map(|index| probe(index, &constraints, ordered_by)).max_by_key(|probe| probe.merit))
+    let probes = usable.filter_map(|index| match index.mapping {
+        Mapping::Scalar => probe(index, &constraints, ordered_by),
+        Mapping::Text => text_probe(index, &constraints),
+        Mapping::Vector(_) => None,
+    });
+    Ok(probes.max_by_key(|probe| probe.merit))
 }
 
 /// A key, a predicate that one of its values must meet, and whether it can have only one.
@@ -168,6 +174,13 @@ fn probe(index: &Arc<LiveIndex>, constraints: &[Constraint<'_>], ordered_by: Opt
         };
     }
     found(Reach::Exactly(prefixes), index.keys.len(), if index.unique { 64 } else { 3 })
+}
+
+/// A text field's entries are ordered by token, so a predicate that the token must meet finds them.
+fn text_probe(index: &Arc<LiveIndex>, constraints: &[Constraint<'_>]) -> Option<Probe> {
+    let own = constraints.iter().filter(|constraint| constraint.0 == index.keys[0]);
+    let spans = own.filter_map(|(_, predicate, _)| spans(&predicate.on_some_token()?)).next()?;
+    Some(Probe { index: index.clone(), reach: Reach::Spans(spans), merit: 6 })
 }
 
 fn encoded(value: &Value) -> Option<Vec<u8>> {

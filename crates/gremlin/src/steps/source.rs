@@ -55,6 +55,16 @@ impl Chunk {
     }
 }
 
+/// The elements that have these numbers.
+pub(super) async fn elements(txn: &mut Transaction, kind: ElementKind, numbers: &[u64]) -> Result<Vec<Value>> {
+    if kind == ElementKind::Vertex {
+        return Ok(numbers.iter().map(|&number| Value::VertexRef(VertexNumber(number))).collect());
+    }
+    let (numbers, mut edges): (Vec<_>, _) = (numbers.iter().copied().map(EdgeNumber).collect(), Vec::new());
+    txn.edge_records(&numbers, |_, record| edges.push(Value::EdgeRef(record.edge))).await?;
+    Ok(edges)
+}
+
 impl Source {
     pub(super) fn new(kind: ElementKind, ids: Option<Vec<Id>>) -> Self {
         Self { kind, among: ids.map_or(Among::All, Among::Ids), filters: Vec::new(), top: None, uses_indexes: false }
@@ -168,6 +178,25 @@ impl Source {
         Ok(Cursor::Vertices(Some(VertexScan::new(label)), Arc::default(), 0))
     }
 
+    /// In ascending order, numbers that include those of all its elements, if ids or an index give at most `most`.
+    pub(super) async fn few_candidates(&self, run: &mut Run<'_>, most: usize) -> Result<Option<Vec<u64>>> {
+        let mut numbers = match (&self.among, self.probes(run.txn).await?) {
+            (Among::IdSet(ids), _) if self.kind == ElementKind::Vertex => {
+                Some(run.txn.find_vertices(ids).await?.into_iter().flatten().map(|vertex| vertex.0).collect())
+            }
+            (Among::IdSet(ids), _) => {
+                Some(run.txn.find_edges(ids).await?.into_iter().flatten().map(|edge| edge.number().0).collect())
+            }
+            (_, Some(probes)) => self.candidates(run, &probes, most).await?.filter(|numbers| numbers.len() <= most),
+            _ => None,
+        };
+        if let Some(numbers) = &mut numbers {
+            numbers.sort_unstable();
+            numbers.dedup();
+        }
+        Ok(numbers)
+    }
+
     /// The numbers that the probes find, or `None` if there are more than `most`.
     async fn candidates(&self, run: &mut Run<'_>, probes: &[Probe], most: usize) -> Result<Option<Vec<u64>>> {
         // An entry takes about this much while it is read.
@@ -227,10 +256,7 @@ impl Source {
         numbers.sort_unstable();
         numbers.dedup();
         if self.kind == ElementKind::Edge {
-            let mut edges = Vec::with_capacity(numbers.len());
-            let numbers: Vec<_> = numbers.into_iter().map(EdgeNumber).collect();
-            run.txn.edge_records(&numbers, |_, record| edges.push(Value::EdgeRef(record.edge))).await?;
-            return Ok(Cursor::Found(Some(edges)));
+            return Ok(Cursor::Found(Some(elements(run.txn, self.kind, &numbers).await?)));
         }
         let mut vertices: Vec<_> = numbers.into_iter().map(VertexNumber).collect();
         if let Some(test) = self.label_test().filter(|_| any_label) {

@@ -15,3 +15,5 @@ mod services;
 mod store_calls;
 mod strategies;
 mod support;
+mod text;
+mod vectors;

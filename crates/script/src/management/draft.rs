@@ -14,6 +14,7 @@ const MOST_CHANGES: usize = 20_000;
 pub(crate) type SharedDraft = Arc<Mutex<Draft>>;
 
 pub(crate) struct Draft {
+    pub graph: Graph,
     /// Has the definitions that were added here. Whether the changes fit together is checked when they are committed.
     pub schema: Schema,
     /// Declared or written, as JanusGraph declares a name when it is first written.
@@ -30,7 +31,7 @@ impl Draft {
         for kind in [NameKind::VertexLabel, NameKind::EdgeLabel, NameKind::Key] {
             names.extend(graph.names_in_use(kind).await?.into_iter().map(|name| (kind, name)));
         }
-        Ok(Self { schema, names, changes: Vec::new(), renames: Vec::new(), is_open: true })
+        Ok(Self { graph: graph.clone(), schema, names, changes: Vec::new(), renames: Vec::new(), is_open: true })
     }
 
     pub fn check_open(&self) -> Result<()> {
@@ -80,6 +81,12 @@ impl Draft {
                 self.add_name(NameKind::EdgeLabel, &label.name)?;
             }
             SchemaChange::AddIndex(index) => add(&mut schema.indexes, index, |own| own.name == index.name),
+            SchemaChange::AddField { index, key, mapping } => {
+                let is_new = |own: &&mut Index| own.is_mixed() && own.fields().all(|own| own != (key, mapping));
+                if let Some(own) = schema.indexes.iter_mut().find(|own| own.name == *index).filter(is_new) {
+                    *own = own.clone().field(key, mapping.clone());
+                }
+            }
             SchemaChange::Rename { kind, from, to } => self.rename(Some(*kind), from, to),
             SchemaChange::RenameIndex { from, to } => self.rename(None, from, to),
             SchemaChange::DisableIndex(name) => schema

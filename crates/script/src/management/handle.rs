@@ -87,11 +87,14 @@ impl Handle {
             self.draft.lock().index(name).cloned().ok_or_else(|| fault(format!("the index {name} was dropped")))?;
         Ok(Some(match (method, args) {
             ("getIndexStatus", [] | [_]) => Object::Constant(status::name(index.status)),
-            ("getFieldKeys", []) => self.key_list(&index.keys),
+            ("getFieldKeys", []) => {
+                // A string may be two fields.
+                self.key_list(&Vec::from_iter(indexmap::IndexSet::<String>::from_iter(index.keys)))
+            }
             ("isUnique", []) => index.unique.into(),
-            ("isCompositeIndex", []) => true.into(),
-            ("isMixedIndex", []) => false.into(),
-            ("getBackingIndex", []) => "internalindex".into(),
+            ("isCompositeIndex", []) => (!index.is_mixed()).into(),
+            ("isMixedIndex", []) => index.is_mixed().into(),
+            ("getBackingIndex", []) => if index.is_mixed() { "yanus" } else { "internalindex" }.into(),
             ("getIndexedElement", []) => Object::Class(
                 if matches!(index.on, IndexOn::Vertices { .. }) { "JanusGraphVertex" } else { "JanusGraphEdge" }.into(),
             ),

@@ -10,7 +10,7 @@ use yanus_graph_codec::{Cardinality, Token, Value};
 use super::Managed;
 use super::draft::SharedDraft;
 use super::handle::Handle;
-use super::mixed::{self, Field, MixedIndex};
+use super::mixed::{Declared, Field, MixedIndex};
 use crate::error::fault;
 use crate::object::Object;
 use crate::{Result, java};
@@ -109,8 +109,9 @@ pub(super) fn call(
             return Err(fault("a mixed index cannot be unique"));
         }
         (Maker::Index { name, on, fields, .. }, "buildMixedIndex", [backend]) => {
+            let fields = fields.iter().map(|field| declared(draft, field)).collect::<Result<Vec<_>>>()?.concat();
             let index = MixedIndex { name: name.clone(), on, fields, backend: backend.text()?.into() };
-            (None, name, mixed::add(index).map_err(fault)?)
+            (None, name, index.index(&draft.lock().graph).into())
         }
         (mut maker, ..) => {
             let is_known = maker.set(method, args)?;
@@ -120,6 +121,10 @@ pub(super) fn call(
     };
     draft.lock().push(change)?;
     Ok(Some(Handle::object(draft, kind, &name)))
+}
+
+pub(super) fn declared(draft: &SharedDraft, field: &Field) -> Result<Vec<(String, Declared)>> {
+    field.declared(draft.lock().key(&field.key).data_type).map_err(fault)
 }
 
 pub(super) fn field(key: &Object, parameters: &[Object]) -> Result<Field> {

@@ -83,7 +83,7 @@ impl Interpreter<'_> {
         self.check_may_manage()?;
         let ("initializeSchemaFromString", [Object::Graph, json]) = (name, args) else { return Ok(None) };
         let file = SchemaFile::parse(json.text()?).map_err(|error| fault(format!("in the schema: {error}")))?;
-        self.change_schema(file.changes()).await?;
+        self.change_schema(file.changes(&self.session.graph)).await?;
         Ok(Some(NULL))
     }
 

@@ -56,7 +56,9 @@ fn indexes(draft: &Draft) -> String {
             IndexOn::EdgesOfVertex { label, direction } => format!("a vertex's {label} edges, {}", direction.name()),
             IndexOn::PropertiesOfVertex { key } => format!("a vertex's values of {key}"),
         };
-        [index.name.clone(), on, index.unique.to_string(), index.keys.join(", "), status::name(index.status).into()]
+        let fields = index.fields().map(|(key, mapping)| format!("{key} ({})", mapping.name()));
+        let keys = if index.is_mixed() { fields.collect() } else { index.keys.clone() };
+        [index.name.clone(), on, index.unique.to_string(), keys.join(", "), status::name(index.status).into()]
     });
     table(["Index Name", "On", "Unique", "Keys", "Status"], rows)
 }

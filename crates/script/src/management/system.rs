@@ -173,7 +173,11 @@ fn change(draft: &SharedDraft, method: &str, args: &[Object]) -> Result<Option<O
             }
         }
         ("addIndexKey", [index, key, parameters @ ..]) => {
-            mixed::add_field(&Handle::name_of(index, None)?, maker::field(key, parameters)?).map_err(fault)?
+            let (index, fields) =
+                (Handle::name_of(index, None)?, maker::declared(draft, &maker::field(key, parameters)?)?);
+            let mut draft = draft.lock();
+            mixed::add_fields(&draft.graph, &index, fields).into_iter().try_for_each(|change| draft.push(change))?;
+            return Ok(Some(NULL));
         }
         ("updateIndex", [index, Object::Constant(action)] | [index, Object::Constant(action), _]) => {
             return update_index(draft, Handle::name_of(index, None)?, action).map(Some);

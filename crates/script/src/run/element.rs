@@ -21,6 +21,7 @@ impl Interpreter<'_> {
             ("openManagement", []) => self.open_management().await?,
             ("addVertex", [label]) if label.entries().is_none() => self.only(g().add_v(name_in(label)?)).await?.into(),
             ("addVertex", _) => self.only(with_properties(g().add_v(()), args)?).await?.into(),
+            ("indexQuery", [index, query]) => super::index_query::start(index, query)?,
             ("vertices", _) => iterator(g().v(arguments(args)?)),
             ("edges", _) => iterator(g().e(arguments(args)?)),
             _ => return Ok(None),
@@ -129,7 +130,7 @@ impl Interpreter<'_> {
     }
 }
 
-fn iterator(traversal: Traversal) -> Object {
+pub(super) fn iterator(traversal: Traversal) -> Object {
     Object::traversal(Cursor { bytecode: traversal.into(), ..Cursor::default() })
 }
 

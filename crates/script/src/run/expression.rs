@@ -145,6 +145,7 @@ impl<'a> Interpreter<'a> {
             Object::Transaction => self.on_transaction(name, args).await?,
             Object::Managed(managed) => self.on_managed(managed, name, args).await?,
             Object::Class(class) if class == "JsonSchemaInitStrategy" => self.apply_json(name, args).await?,
+            Object::IndexQuery(query) => super::index_query::call(query, name, args)?,
             Object::Class(class) => self.on_class(class, name, args)?,
             Object::Argument(arg) => names::on_argument(arg, name, args)?,
             Object::PropertyOf(..) | Object::Value(Value::Vertex(_) | Value::Edge(_)) => {

@@ -2,6 +2,7 @@
 
 mod element;
 mod expression;
+mod index_query;
 mod names;
 mod traversal;
 mod values;
@@ -13,6 +14,7 @@ use yanus_graph::schema::DataType;
 use yanus_graph_codec::Value;
 use yanus_gremlin::{GremlinError, Options, Results};
 
+pub(crate) use self::index_query::IndexQuery;
 use crate::error::fault;
 use crate::object::{NULL, Object};
 use crate::syntax::{Closure, Statement, StatementKind};

@@ -33,7 +33,7 @@ const CLASSES: &[&str] = &[
     "System",
     "Arrays",
     "List",
-    "Text",
+    "YdbVectors",
 ];
 
 fn classes() -> impl Iterator<Item = &'static str> {
@@ -172,6 +172,7 @@ impl Interpreter<'_> {
                 Some(member(class, constant.text()?)?)
             }
             ("ManagementSystem", ..) => management::watcher(name, args)?,
+            ("YdbVectors", "nearest", [key, vector]) => Some(super::index_query::nearest(key, vector)?),
             ("Parameter", "of", [key, value]) => Some(values::entry(&key.value()?, &value.result()).into()),
             ("ParameterType", "customParameterName", [key]) => Some(key.text()?.into()),
             ("Duration", _, [count]) => duration(name, count.integer()?).map(|time| Value::Duration(time).into()),

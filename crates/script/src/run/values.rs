@@ -70,6 +70,8 @@ pub(super) fn call(receiver: &Object, name: &str, args: &[Object]) -> Result<Opt
         ("asParameter", [], None) if matches!(receiver, Object::Constant(_)) => {
             Some(entry(&"mapping".into(), &receiver.result()).into())
         }
+        ("getElement", [], Some(Value::Map(hit))) => hit.get(&Value::from("element")).cloned().map(Object::Value),
+        ("getScore", [], Some(Value::Map(hit))) => hit.get(&Value::from("score")).cloned().map(Object::Value),
         ("isPresent", [], _) => held(receiver).map(|held| held.is_some().into()),
         ("orElse", [other], _) => held(receiver).map(|held| held.map_or_else(|| other.clone(), Object::Value)),
         ("get" | "value", [], _) => held(receiver)

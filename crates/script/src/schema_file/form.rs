@@ -68,7 +68,7 @@ entry!(CompositeIndex "an object with a name, a typeClass and keys" {
 });
 entry!(MixedIndex "an object with a name, a typeClass, keys and an indexBackend" {
     name: String, type_class: Elements, keys: Vec<IndexKey>, index_backend: String
-} { index_only: Option<String> });
+} { index_only: Option<String>, disabled: bool });
 entry!(IndexKey "an object with a propertyKey" { property_key: String } { parameters: Vec<Parameter> });
 entry!(Parameter "an object with a key and a value" { key: String, value: String } { parser: Option<String> });
 entry!(EdgeIndex "an object with a name, an indexedEdgeLabel and propertyKeys" {

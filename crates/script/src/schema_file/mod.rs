@@ -4,20 +4,24 @@ mod form;
 
 use std::time::Duration;
 
-use yanus_graph::schema::{EdgeLabel, Index, IndexOn, IndexStatus, PropertyKey, Schema, SchemaChange, VertexLabel};
+use yanus_graph::schema::{
+    DataType, EdgeLabel, Index, IndexOn, IndexStatus, Mapping, PropertyKey, Schema, SchemaChange, VertexLabel,
+};
 use yanus_graph::{Graph, GraphError, NameKind};
 use yanus_graph_codec::{Cardinality, Direction, Value};
 
 use self::form::{Class, Elements, File, Named};
 use crate::java;
-use crate::management::mixed::{self, Field, MixedIndex};
+use crate::management::mixed::{Field, MixedIndex};
 
 /// What a schema file declares. To apply it is to make the first changes and then the second, all at once.
 #[derive(Clone, Debug)]
 pub struct SchemaFile {
     /// Keys and labels.
     pub elements: Vec<SchemaChange>,
-    pub indexes: Vec<SchemaChange>,
+    indexes: Vec<SchemaChange>,
+    /// Each with whether it is disabled.
+    mixed: Vec<(MixedIndex, bool)>,
 }
 
 /// It displays as the entry and field, such as `propertyKeys[2].className`, and what is wrong there.
@@ -38,18 +42,24 @@ impl SchemaFile {
             problem: error.inner().to_string(),
         })?;
         input.end().map_err(|error| SchemaFileError { place: String::new(), problem: error.to_string() })?;
-        Ok(Self { elements: elements(&file)?, indexes: indexes(file)? })
+        Ok(Self { elements: elements(&file)?, mixed: mixed_indexes(&file)?, indexes: indexes(file)? })
     }
 
-    pub fn changes(&self) -> Vec<SchemaChange> {
-        [&*self.elements, &*self.indexes].concat()
+    pub fn changes(&self, graph: &Graph) -> Vec<SchemaChange> {
+        [self.elements.clone(), self.indexes(graph)].concat()
+    }
+
+    /// The graph's settings give what a mixed index leaves open.
+    pub fn indexes(&self, graph: &Graph) -> Vec<SchemaChange> {
+        let mixed = self.mixed.iter().flat_map(|(index, disabled)| declaration(index.clone().index(graph), *disabled));
+        self.indexes.iter().cloned().chain(mixed).collect()
     }
 
     /// A line for each indexed key that neither the file nor the graph knows, and so may be misspelt.
     pub async fn notices(&self, graph: &Graph) -> std::result::Result<Vec<String>, GraphError> {
         let mut known: foldhash::HashSet<_> = graph.names_in_use(NameKind::Key).await?.into_iter().collect();
         let mut notices = Vec::new();
-        for change in self.changes() {
+        for change in self.changes(graph) {
             match change {
                 SchemaChange::AddKey(key) => drop(known.insert(key.name)),
                 SchemaChange::AddIndex(Index { name, keys, .. }) => {
@@ -108,7 +118,7 @@ impl SchemaFile {
     }
 }
 
-fn write_index(file: &mut File, Index { name, on, keys, unique, status }: Index) {
+fn write_index(file: &mut File, Index { name, on, keys, mappings, unique, status }: Index) {
     let disabled = status == IndexStatus::Disabled;
     let (type_class, index_only) = match on {
         IndexOn::Vertices { label } => (Elements::Vertices, label),
@@ -131,6 +141,11 @@ fn write_index(file: &mut File, Index { name, on, keys, unique, status }: Index)
             return file.vertex_centric_property_indexes.push(index);
         }
     };
+    if !mappings.is_empty() {
+        let keys = keys.into_iter().zip(mappings).map(write_field).collect();
+        let index = form::MixedIndex { name, type_class, keys, index_backend: "search".into(), index_only, disabled };
+        return file.mixed_indexes.push(index);
+    }
     file.composite_indexes.push(form::CompositeIndex {
         name,
         type_class,
@@ -141,6 +156,22 @@ fn write_index(file: &mut File, Index { name, on, keys, unique, status }: Index)
         inline_property_keys: Vec::new(),
         disabled,
     });
+}
+
+fn write_field((property_key, mapping): (String, Mapping)) -> form::IndexKey {
+    let parameters = match mapping {
+        Mapping::Scalar => vec![("mapping", "STRING".into())],
+        Mapping::Text => vec![("mapping", "TEXT".into())],
+        Mapping::Vector(own) => {
+            vec![
+                ("dimension", own.dimension.to_string()),
+                ("distance", own.distance.name().into()),
+                ("engine", own.engine),
+            ]
+        }
+    };
+    let parameter = |(key, value): (&str, String)| form::Parameter { key: key.into(), value, parser: None };
+    form::IndexKey { property_key, parameters: parameters.into_iter().map(parameter).collect() }
 }
 
 fn elements(file: &File) -> Result<Vec<SchemaChange>> {
@@ -173,19 +204,32 @@ fn elements(file: &File) -> Result<Vec<SchemaChange>> {
     Ok(changes)
 }
 
+fn check_index(place: &str, name: &str, keys: usize) -> Result<()> {
+    if name.is_empty() || keys == 0 {
+        return Err(SchemaFileError {
+            place: place.into(),
+            problem: "an index needs a name and at least one key".into(),
+        });
+    }
+    Ok(())
+}
+
+fn declaration(index: Index, disabled: bool) -> impl Iterator<Item = SchemaChange> {
+    let disable = disabled.then(|| SchemaChange::DisableIndex(index.name.clone()));
+    [index.into()].into_iter().chain(disable)
+}
+
+fn on(elements: Elements, label: Option<String>) -> IndexOn {
+    match elements {
+        Elements::Vertices => IndexOn::Vertices { label },
+        Elements::Edges => IndexOn::Edges { label },
+    }
+}
+
 fn indexes(file: File) -> Result<Vec<SchemaChange>> {
     let mut changes = Vec::new();
     let mut add = |place: String, index: Index, disabled: bool| {
-        if index.name.is_empty() || index.keys.is_empty() {
-            return Err(SchemaFileError { place, problem: "an index needs a name and at least one key".into() });
-        }
-        let disable = disabled.then(|| SchemaChange::DisableIndex(index.name.clone()));
-        changes.extend([index.into()].into_iter().chain(disable));
-        Ok(())
-    };
-    let on = |elements, label| match elements {
-        Elements::Vertices => IndexOn::Vertices { label },
-        Elements::Edges => IndexOn::Edges { label },
+        check_index(&place, &index.name, index.keys.len()).map(|()| changes.extend(declaration(index, disabled)))
     };
     for (at, entry) in file.composite_indexes.into_iter().enumerate() {
         let index = Index::new(
@@ -212,14 +256,24 @@ fn indexes(file: File) -> Result<Vec<SchemaChange>> {
             entry.disabled,
         )?;
     }
-    for (at, entry) in file.mixed_indexes.into_iter().enumerate() {
-        let place = format!("mixedIndexes[{at}]");
-        let fields = entry.keys.into_iter().enumerate().map(|(at, key)| field(key, &format!("{place}.keys[{at}]")));
-        let (fields, on) = (fields.collect::<Result<_>>()?, on(entry.type_class, entry.index_only));
-        let change = mixed::add(MixedIndex { name: entry.name, on, fields, backend: entry.index_backend });
-        changes.push(change.map_err(|problem| SchemaFileError { place, problem })?);
-    }
     Ok(changes)
+}
+
+fn mixed_indexes(file: &File) -> Result<Vec<(MixedIndex, bool)>> {
+    let mut indexes = Vec::new();
+    for (at, entry) in file.mixed_indexes.iter().cloned().enumerate() {
+        let (place, mut fields) = (format!("mixedIndexes[{at}]"), Vec::new());
+        check_index(&place, &entry.name, entry.keys.len())?;
+        for (at, key) in entry.keys.into_iter().enumerate() {
+            let place = format!("{place}.keys[{at}]");
+            let declared = file.property_keys.iter().find(|own| own.key == key.property_key);
+            let own = field(key, &place)?.declared(declared.map_or(DataType::Any, |key| key.class_name.0));
+            fields.extend(own.map_err(|problem| SchemaFileError { place, problem })?);
+        }
+        let on = on(entry.type_class, entry.index_only);
+        indexes.push((MixedIndex { name: entry.name, on, fields, backend: entry.index_backend }, entry.disabled));
+    }
+    Ok(indexes)
 }
 
 fn field(key: form::IndexKey, place: &str) -> Result<Field> {

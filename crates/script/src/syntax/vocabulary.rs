@@ -14,6 +14,7 @@ const METHODS: &str = "\
     ofMillis ofSeconds ofMinutes ofHours ofDays \
     keys remove addEdge edges vertices inVertex outVertex \
     traversal addVertex tx begin open isOpen commit rollback close getOpenTransactions \
+    indexQuery nearest offset vertexStream edgeStream getElement getScore \
     instance build create vertexProperties checkAdjacentVertices partitionKey writePartition readPartitions \
     includeMetaProperties seed \
     openManagement makePropertyKey makeVertexLabel makeEdgeLabel dataType cardinality multiplicity unidirected \

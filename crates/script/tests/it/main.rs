@@ -2,6 +2,7 @@
 
 mod language;
 mod management;
+mod mixed;
 mod schema_file;
 mod sessions;
 

@@ -186,12 +186,6 @@ async fn a_faulty_script_changes_nothing() {
         (&m("m.makePropertyKey('k').dataType(Long.class).make(); m.commit()"), "error: already declared"),
         (&m("graph.addVertex(); m.commit()"), "error: commit or roll it back before the schema changes"),
         (&m("m.set('query.force-index', true)"), "error: edit the .properties file"),
-        (
-            &m(
-                "m.buildIndex('i', Vertex.class).addKey(k, Mapping.STRING.asParameter(), Parameter.of(ParameterType.customParameterName('d'), 3)).buildMixedIndex('vec')",
-            ),
-            "error: i is a mixed index",
-        ),
     ];
     let graph = graph().await;
     check(&graph, &cases).await;

@@ -15,7 +15,7 @@ const LIBRARY: &str = include_str!("library.json");
 async fn a_file_declares_what_it_says_and_can_be_applied_again() {
     let (graph, file) = (graph().await, SchemaFile::parse(LIBRARY).unwrap());
     for _ in 0..2 {
-        graph.change_schema(&file.changes()).await.unwrap();
+        graph.change_schema(&file.changes(&graph)).await.unwrap();
         let schema = graph.schema().await.unwrap();
         assert_eq!(schema.keys[2], PropertyKey::new("fällig", DataType::Date).ttl(Duration::from_millis(1500)));
         assert_eq!(schema.keys[3].data_type, DataType::FloatArray);
@@ -38,9 +38,11 @@ async fn a_file_declares_what_it_says_and_can_be_applied_again() {
 #[tokio::test]
 async fn what_is_written_gives_an_equal_schema() {
     let (from_file, from_script) = (graph().await, graph().await);
-    from_file.change_schema(&SchemaFile::parse(LIBRARY).unwrap().changes()).await.unwrap();
+    from_file.change_schema(&SchemaFile::parse(LIBRARY).unwrap().changes(&from_file)).await.unwrap();
     once(&from_script, management::GUARDED).await;
-    for original in [from_file, from_script] {
+    let with_mixed = graph().await;
+    once(&with_mixed, crate::mixed::DECLARE).await;
+    for original in [from_file, from_script, with_mixed] {
         let (copy, json) = (graph().await, once(&original, "graph.openManagement().printJson()").await);
         let (script, bindings) = (
             "JsonSchemaInitStrategy.initializeSchemaFromString(graph, json)",
@@ -75,7 +77,7 @@ fn an_error_names_the_entry_and_the_field() {
             &mixed("long"),
             "mixedIndexes[0].keys[0].parameters[0].value: the parser `long` cannot read",
         ),
-        (r#""edgeLabels""#, &mixed("enum"), "mixedIndexes[0]: m is a mixed index"),
+        (r#""edgeLabels""#, &mixed("string"), "mixedIndexes[0].keys[0]: the mapping org.janusgraph"),
         ("\n}", "\n} {}", "trailing characters"),
     ];
     for (right, wrong, expected) in cases {

@@ -89,7 +89,7 @@ async fn change(graph: &Graph, file: Option<SchemaFile>, text: &str, bar: &Progr
     };
     if let Some(file) = file {
         file.notices(&graph.inner).await?.iter().for_each(|notice| tell(format_args!("notice: {notice}")));
-        graph.change_schema_with_progress(&file.changes(), progress).await?;
+        graph.change_schema_with_progress(&file.changes(&graph.inner), progress).await?;
     } else {
         let bar = bar.clone();
         let session = Session::new(graph.inner.clone())

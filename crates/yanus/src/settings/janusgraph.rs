@@ -53,7 +53,7 @@ const RULES: &[(&str, Rule)] = &[
     ("graph.script-eval.", Ignored("scripts are always parsed as Gremlin, and never run as Groovy")),
     ("ids.", Ignored("Yanus sizes and reserves its id blocks by itself")),
     ("cluster.", Ignored("keys are spread by a hash; see storage.ydb.presplit-partitions")),
-    ("index.", Ignored("indexes live in the graph's own store and need no backend")),
+    ("index.", Ignored("indexes live in the graph's own store")),
     (
         "query.fast-property query.hard-max-limit query.ignore-unknown-index-key query.index-select-strategy \
          query.index-select-threshold query.optimizer-backend-access query.smart-limit query.batch.limited \

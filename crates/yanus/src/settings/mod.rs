@@ -3,6 +3,7 @@
 //! Every value is checked as it is set, so an error can name its file and line. A later value replaces an earlier one:
 //! the file comes first, then the environment, then [`Settings::set`].
 
+mod index;
 mod janusgraph;
 mod keys;
 mod open;
@@ -32,6 +33,7 @@ pub struct Settings {
     root: Option<PathBuf>,
     graph_name: Option<String>,
     cache_bytes: Option<usize>,
+    index_backends: BTreeMap<String, yanus_graph::schema::IndexBackend>,
     unbatched: bool,
     batch_size: Option<usize>,
     schema: schema::SchemaSettings,
@@ -91,7 +93,7 @@ impl Settings {
             let reason = keys::why_idle(self, key)?;
             Some(origin.says(format_args!("{key} is ignored: {reason}")))
         });
-        self.notices.iter().cloned().chain(idle).collect()
+        self.notices.iter().cloned().chain(idle).chain(self.index_notices()).collect()
     }
 
     fn on(backend: BackendKind) -> Self {
@@ -109,6 +111,9 @@ impl Settings {
 
     fn apply(&mut self, key: &str, value: &str, origin: Origin) -> Result<(), SettingsError> {
         let (key, text) = (key.trim(), value.trim());
+        if self.set_index(key, text, &origin).map_err(|problem| origin.refuses(problem))? {
+            return Ok(());
+        }
         let Some(&(key, assign)) = keys::honoured().find(|(name, _)| *name == key) else {
             let notice = janusgraph::judge(key, text).map_err(|problem| origin.refuses(problem))?;
             self.notices.extend(notice.map(|reason| origin.says(format_args!("{key} is ignored: {reason}"))));

@@ -15,11 +15,13 @@ impl Settings {
     pub(crate) async fn open(&self) -> Result<Graph, Error> {
         let mut options = GraphOptions::default();
         options.cache_bytes = self.cache_bytes.unwrap_or(options.cache_bytes);
+        options.index_backends = self.index_backends.clone();
         options.undeclared = self.schema.undeclared;
         options.constraints = self.schema.constraints;
         options.force_index = self.schema.force_index;
-        let changes = self.initial_schema()?;
+        let file = self.initial_schema()?;
         let graph = Graph::open(self.open_backend().await?, options).await?;
+        let changes = file.map(|file| self.initial_changes(file, &graph)).unwrap_or_default();
         if !changes.is_empty()
             && let Err(error) = graph.change_schema(&changes).await
         {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use yanus_graph::Graph;
 use yanus_graph::schema::{SchemaChange, Undeclared};
 use yanus_script::SchemaFile;
 
@@ -54,11 +55,11 @@ pub fn why_idle(settings: &SchemaSettings, key: &str) -> Option<&'static str> {
 }
 
 impl Settings {
-    /// What to declare once the graph is open.
-    pub(super) fn initial_schema(&self) -> Result<Vec<SchemaChange>, SettingsError> {
+    /// The file to apply once the graph is open.
+    pub(super) fn initial_schema(&self) -> Result<Option<SchemaFile>, SettingsError> {
         let own = &self.schema;
         let (key, json) = match (&own.json, &own.file) {
-            _ if !own.applies_json => return Ok(Vec::new()),
+            _ if !own.applies_json => return Ok(None),
             (Some(json), _) => (STRING, json.clone()),
             (None, Some(path)) => {
                 let unreadable =
@@ -67,8 +68,12 @@ impl Settings {
             }
             (None, None) => return Err(self.refuse("schema.init.strategy", &format!("is json, which needs {FILE}"))),
         };
-        let file = SchemaFile::parse(&json).map_err(|error| self.refuse(key, &format!("is no schema: {error}")))?;
-        let parts = [(own.skips_elements, file.elements), (own.skips_indexes, file.indexes)];
-        Ok(parts.into_iter().filter(|(is_skipped, _)| !is_skipped).flat_map(|(_, changes)| changes).collect())
+        SchemaFile::parse(&json).map(Some).map_err(|error| self.refuse(key, &format!("is no schema: {error}")))
+    }
+
+    pub(super) fn initial_changes(&self, file: SchemaFile, graph: &Graph) -> Vec<SchemaChange> {
+        let (own, indexes) = (&self.schema, file.indexes(graph));
+        let parts = [(own.skips_elements, file.elements), (own.skips_indexes, indexes)];
+        parts.into_iter().filter(|(is_skipped, _)| !is_skipped).flat_map(|(_, changes)| changes).collect()
     }
 }

@@ -14,6 +14,7 @@ mod cli_schema;
 mod cli_serve;
 mod library;
 mod load;
+mod search;
 mod settings;
 #[cfg(feature = "ydb")]
 mod ydb_changes;

@@ -127,10 +127,9 @@ fn keys_without_effect_get_a_notice_each() {
         ("storage.backend=embedded", None),
         ("storage.read-only=false", None),
         ("cache.db-cache=true", Some("cache.db-cache is ignored")),
-        (
-            "index.vec.backend=org.janusgraph.diskstorage.ydb.index.YdbIndexProvider",
-            Some("index.vec.backend is ignored"),
-        ),
+        ("index.search.backend=elasticsearch", Some("index.search.backend is elasticsearch, for which the built-in")),
+        ("index.search.hostname=db1", Some("index.search.hostname is ignored")),
+        ("index.vec.ydb.vector-distance=euclidean", None),
         ("storage.backend=inmemory", Some("storage.backend is set again, so line 2 is ignored")),
         ("storage.directory=data", Some("storage.directory is ignored")),
         ("storage.ydb.database=/local", Some("storage.ydb.database is ignored")),

@@ -1,9 +1,9 @@
 //! `yanus.createIndex`.
 
-use yanus_graph::schema::{Index, IndexOn};
+use yanus_graph::schema::{Distance, Index, IndexOn, Mapping, VectorMapping};
 use yanus_graph_codec::Direction;
 
-use super::parameters::{Parameters, text};
+use super::parameters::{Parameters, count, text};
 use crate::exec::replace_values;
 use crate::steps::prelude::*;
 
@@ -19,10 +19,27 @@ pub(super) fn add(plan: &mut Plan, parameters: &mut Parameters, _: &mut Compiler
         (true, Some(label), Some(direction)) => IndexOn::EdgesOfVertex { label, direction },
         _ => return Err(parameters.invalid("direction", "given with on: 'edge' and a label")),
     };
-    let index = Index::new(name, on, parameters.strings("keys")?);
+    let keys = parameters.strings("keys")?;
+    let mut fields: Vec<_> = parameters.strings("text")?.into_iter().map(|key| (key, Mapping::Text)).collect();
+    fields.extend(parameters.nested("vector", "the vector of yanus.createIndex")?.map(vector_field).transpose()?);
+    let index = if fields.is_empty() {
+        Index::new(name, on, keys)
+    } else {
+        let fields = keys.into_iter().map(|key| (key, Mapping::Scalar)).chain(fields);
+        fields.fold(Index::mixed(name, on), |index, (key, mapping)| index.field(key, mapping))
+    };
     let unique = parameters.optional("unique", "true or false", |value| value.as_bool())?.unwrap_or(false);
     plan.push(CreateIndex(Index { unique, ..index }));
     Ok(())
+}
+
+fn vector_field(mut parameters: Parameters) -> Result<(String, Mapping)> {
+    let key = parameters.required("key", "a string", text)?;
+    let dimension = parameters.required("dimension", "a positive number", count)?;
+    let distance = parameters.choice("distance", &Distance::ALL.map(|distance| (distance.name(), distance)))?;
+    let engine = parameters.optional("engine", "a string", text)?.unwrap_or_else(|| VectorMapping::BUILT_IN.into());
+    parameters.finish()?;
+    Ok((key, Mapping::Vector(VectorMapping { dimension, distance: distance.unwrap_or_default(), engine })))
 }
 
 /// The index is committed apart from the query's own transaction.

@@ -4,6 +4,7 @@ mod compare_and_set;
 mod create_index;
 mod page;
 mod parameters;
+mod rank;
 
 use yanus_gremlin_lang::{Arg, Instruction};
 
@@ -17,7 +18,9 @@ type Add = fn(&mut Plan, &mut Parameters, &mut Compiler) -> Result<()>;
 const SERVICES: &[(&str, bool, Add)] = &[
     ("yanus.compareAndSet", true, compare_and_set::add),
     ("yanus.createIndex", true, create_index::add),
+    ("yanus.nearest", false, rank::add_nearest),
     ("yanus.page", false, page::add),
+    ("yanus.search", false, rank::add_search),
 ];
 
 /// Whether the call is to a service that changes the graph or its schema.

@@ -103,6 +103,12 @@ impl Parameters {
         Ok(self.optional(name, "a map from keys to values", read)?.unwrap_or_default())
     }
 
+    /// A map of further parameters.
+    pub(super) fn nested(&mut self, name: &'static str, title: &'static str) -> Result<Option<Self>> {
+        let read = |map: Arg| entries(&map).map(|given| Self { service: title, given, asked: Vec::new() });
+        self.take(name).map(|map| read(map).ok_or_else(|| self.invalid(name, "a map"))).transpose()
+    }
+
     /// One of some words, in any case, or the token of that name.
     pub(super) fn choice<T: Copy>(&mut self, name: &'static str, choices: &[(&str, T)]) -> Result<Option<T>> {
         let expected = choices.iter().map(|(word, _)| *word).collect::<Vec<_>>().join(" or ");
