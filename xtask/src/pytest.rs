@@ -24,7 +24,7 @@ pub struct Binary {
     pub name: &'static str,
     /// What `cargo build` needs besides the name.
     pub build: &'static [&'static str],
-    /// The environment variable in which the tests find the binary's path.
+    /// The environment variable in which the tests find the binary's path. If it is set already, nothing is built.
     pub variable: &'static str,
 }
 
@@ -53,7 +53,7 @@ impl Suite {
         succeed(module(&["ruff", "check"]).arg(&tests))?;
         succeed(module(&["ruff", "format", "--check"]).arg(&tests))?;
         let mut pytest = module(&["pytest"]);
-        for binary in self.binaries {
+        for binary in self.binaries.iter().filter(|binary| std::env::var_os(binary.variable).is_none()) {
             succeed(Command::new(env!("CARGO")).args(["build", "--bin", binary.name]).args(binary.build))?;
             pytest.env(binary.variable, this_program.with_file_name(binary.name));
         }
