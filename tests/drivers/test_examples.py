@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from conftest import PATIENCE
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
