@@ -77,7 +77,8 @@ def test_ctrl_c_cancels_a_query_and_its_writes(start):
     assert "\n4\n" in console.answer("g.V().count()\r")
 
 
-def test_piped_input_stops_at_the_first_error(yanus):
-    script = ":format json\ng.inject('a',\n'b')\ng.oops()\ng.inject('c')\n"
+@pytest.mark.parametrize("mistake", ["g.oops()", "g.inject("])
+def test_piped_input_stops_at_the_first_error(yanus, mistake):
+    script = f":format json\ng.inject('a',\n'b')\n{mistake}\ng.inject('c')\n"
     done = subprocess.run(yanus.command("console"), input=script, capture_output=True, text=True, timeout=PATIENCE)
     assert (done.returncode, done.stdout) == (1, '"a"\n"b"\n')

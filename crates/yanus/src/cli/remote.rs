@@ -76,12 +76,30 @@ impl Client {
     ///
     /// Dropping the future closes the connection, which makes the server stop the script and end the session. The next
     /// call connects again.
-    pub async fn run(&mut self, script: &str, mut take: impl FnMut(&[(Value, u64)]) -> io::Result<()>) -> Result<()> {
+    pub async fn run(&mut self, script: &str, take: impl FnMut(&[(Value, u64)]) -> io::Result<()>) -> Result<()> {
+        self.exchange(self.request(script, Value::Null), take).await
+    }
+
+    /// All the results of a script. `bindings` is a map, or null.
+    pub async fn list(&mut self, script: &str, bindings: Value) -> Result<Vec<Value>> {
+        let mut values = Vec::new();
+        let gather = |batch: &[(Value, u64)]| {
+            values.extend(batch.iter().map(|(value, _)| value.clone()));
+            Ok(())
+        };
+        self.exchange(self.request(script, bindings), gather).await?;
+        Ok(values)
+    }
+
+    async fn exchange(
+        &mut self,
+        request: Request,
+        mut take: impl FnMut(&[(Value, u64)]) -> io::Result<()>,
+    ) -> Result<()> {
         let mut socket = match self.socket.take() {
             Some(socket) => socket,
             None => open(&self.url, self.connector.clone()).await?,
         };
-        let request = self.request(script);
         send(&mut socket, &request).await?;
         let last = loop {
             let Response { head, results } = receive(&mut socket).await?;
@@ -102,9 +120,10 @@ impl Client {
         last
     }
 
-    fn request(&self, script: &str) -> Request {
-        let args: [(_, Option<Value>); 5] = [
+    fn request(&self, script: &str, bindings: Value) -> Request {
+        let args: [(_, Option<Value>); 6] = [
             ("gremlin", Some(script.into())),
+            ("bindings", Some(bindings)),
             ("aliases", Some(Value::map([("g", &self.source)]))),
             ("session", self.session.map(|id| id.to_string().into())),
             ("manageTransaction", self.session.map(|_| true.into())),

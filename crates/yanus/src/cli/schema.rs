@@ -9,10 +9,14 @@ use yanus_gremlin_lang::Parameters;
 use yanus_script::{SchemaFile, Script, Session};
 
 use super::output::printable;
+use super::remote::{Client, Remote};
 use super::store::Store;
 use super::tell;
 use crate::script::{decode, read_text};
-use crate::{BuildProgress, Graph, Options};
+use crate::{BuildProgress, Graph, Options, Value};
+
+const SHOW: &str = "graph.openManagement().printJson()";
+const APPLY_JSON: &str = "JsonSchemaInitStrategy.initializeSchemaFromString(graph, json)";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,6 +27,8 @@ pub struct Args {
     file: Option<PathBuf>,
     #[command(flatten)]
     store: Store,
+    #[command(flatten)]
+    remote: Remote,
 }
 
 #[derive(Clone, clap::ValueEnum)]
@@ -34,24 +40,35 @@ enum Action {
 }
 
 pub async fn run(args: Args) -> Result<()> {
+    let server = args.remote.connect().await?;
     match (args.action, args.file) {
         (Action::Apply, Some(path)) => {
-            apply(&args.store, &path).await.with_context(|| format!("cannot apply {}", path.display()))
+            apply(&args.store, server, &path).await.with_context(|| format!("cannot apply {}", path.display()))
         }
         (_, Some(_)) => bail!("show takes no file; it prints to standard output"),
-        (_, None) => show(&args.store).await,
+        (_, None) => {
+            let json = match server {
+                Some(mut server) => shown_by(&mut server).await?,
+                None => show(&args.store).await?,
+            };
+            Ok(writeln!(io::stdout(), "{json}")?)
+        }
     }
 }
 
-async fn show(store: &Store) -> Result<()> {
+async fn show(store: &Store) -> Result<String> {
     store.require_graph()?;
     let graph = store.open().await?;
     let json = graph.schema_json().await;
     graph.close().await?;
-    Ok(writeln!(io::stdout(), "{}", json?)?)
+    Ok(json?)
 }
 
-async fn apply(store: &Store, path: &Path) -> Result<()> {
+async fn shown_by(server: &mut Client) -> Result<String> {
+    Ok(server.list(SHOW, Value::Null).await?.iter().map(Value::to_string).collect())
+}
+
+async fn apply(store: &Store, server: Option<Client>, path: &Path) -> Result<()> {
     let text = read(path)?;
     // No script starts with a brace.
     let is_json =
@@ -60,14 +77,30 @@ async fn apply(store: &Store, path: &Path) -> Result<()> {
     if file.is_none() && !Script::parse(&text)?.may_write() {
         bail!("it is neither a JSON object nor a script that calls `graph.openManagement()`");
     }
+    let changed = match server {
+        Some(server) => change_through(server, is_json, &text).await?,
+        None => change_in(store, file, &text).await?,
+    };
+    tell(if changed { "The schema was changed" } else { "The schema is unchanged" });
+    Ok(())
+}
+
+async fn change_through(mut server: Client, is_json: bool, text: &str) -> Result<bool> {
+    server.timeout_seconds = Some(0);
+    let before = shown_by(&mut server).await?;
+    let (script, bindings) = if is_json { (APPLY_JSON, Value::map([("json", text)])) } else { (text, Value::Null) };
+    print_texts(&server.list(script, bindings).await?)?;
+    Ok(shown_by(&mut server).await? != before)
+}
+
+async fn change_in(store: &Store, file: Option<SchemaFile>, text: &str) -> Result<bool> {
     let graph = store.open().await?;
     // This draws only on a terminal.
     let bar = ProgressBar::new(1).with_style(ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}% {elapsed}")?);
-    let outcome = change(&graph, file, &text, &bar).await;
+    let outcome = change(&graph, file, text, &bar).await;
     bar.finish_and_clear();
     let closed = graph.close().await;
-    tell(if outcome? { "The schema was changed" } else { "The schema is unchanged" });
-    Ok(closed?)
+    outcome.and_then(|changed| Ok(closed.map(|()| changed)?))
 }
 
 fn read(path: &Path) -> io::Result<String> {
@@ -96,11 +129,12 @@ async fn change(graph: &Graph, file: Option<SchemaFile>, text: &str, bar: &Progr
             .with_progress(progress)
             .with_printer(move |line| bar.suspend(|| tell(line)));
         let options = Options { timeout: None, ..graph.options.clone() };
-        for value in session.eval_once(text, &Parameters::default(), &options).await?.to_vec().await? {
-            for line in value.as_str().into_iter().flat_map(str::lines) {
-                writeln!(io::stdout(), "{}", printable(line))?;
-            }
-        }
+        print_texts(&session.eval_once(text, &Parameters::default(), &options).await?.to_vec().await?)?;
     }
     Ok(graph.schema().await? != before)
+}
+
+fn print_texts(results: &[Value]) -> io::Result<()> {
+    let mut lines = results.iter().filter_map(Value::as_str).flat_map(str::lines);
+    lines.try_for_each(|line| writeln!(io::stdout(), "{}", printable(line)))
 }

@@ -1,6 +1,6 @@
 //! Runs the built binary in a directory of its own, as a user would.
 
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
@@ -56,6 +56,12 @@ pub struct Running(Option<Child>);
 impl Running {
     pub fn child(&mut self) -> &mut Child {
         self.0.as_mut().unwrap()
+    }
+
+    /// Waits until a server says where it listens.
+    pub fn address(&mut self) -> String {
+        let line = BufReader::new(self.child().stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        line.strip_prefix("Listening on ws://").and_then(|rest| rest.strip_suffix("/gremlin")).unwrap().to_owned()
     }
 
     pub fn given(mut self, input: &str) -> Self {

@@ -33,6 +33,22 @@ fn apply_takes_json_or_a_script_and_show_gives_it_back() {
 }
 
 #[test]
+fn apply_and_show_work_through_a_server() {
+    let shell = Shell::with_sample();
+    let mut server = shell.start(&["serve", "--listen", "127.0.0.1:0"]);
+    let address = server.address();
+    for text in [JSON, SCRIPT] {
+        for said in ["The schema was changed\n", "The schema is unchanged\n"] {
+            assert_eq!(shell.start(&["schema", "--remote", &address, "apply", "-"]).given(text).succeed().1, said);
+        }
+    }
+    let shown = shell.succeed(&["schema", "--remote", &address, "show"]).0;
+    assert_says(&shown, "byRadius");
+    drop(server);
+    assert_eq!(shell.succeed(&["schema", "show"]).0, shown);
+}
+
+#[test]
 fn a_bad_file_makes_no_graph() {
     let shell = Shell::new();
     let files = [

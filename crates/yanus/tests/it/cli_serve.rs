@@ -5,13 +5,10 @@ use crate::cli::{Shell, assert_says};
 #[cfg(unix)]
 #[test]
 fn a_server_announces_its_address_holds_its_graphs_and_stops_on_a_signal() {
-    use std::io::{BufRead, BufReader};
-
     for signal in ["TERM", "INT"] {
         let shell = Shell::with_sample();
         let mut server = shell.start(&["serve", "--listen", "127.0.0.1:0", "--graph", "second=other"]);
-        let line = BufReader::new(server.child().stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        let address = line.strip_prefix("Listening on ws://").and_then(|rest| rest.strip_suffix("/gremlin")).unwrap();
+        let address = &server.address();
         drop(std::net::TcpStream::connect(address).unwrap());
         for (directory, source, count) in [("yanus-data", "g", "38\n"), ("other", "second", "0\n")] {
             let error = shell.fail(&["query", "--data", directory, "g.V()"]);

@@ -1,6 +1,6 @@
 //! What the line editor needs to know of Gremlin: whether an input is whole, and what may come next.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
 use rustyline::completion::Completer;
@@ -17,11 +17,15 @@ use super::target::Target;
 /// Ctrl-C cannot reach a completion, so a silent server must not hold one for long.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-pub struct Editing<'a>(&'a RefCell<Target>);
+pub struct Editing<'a> {
+    target: &'a RefCell<Target>,
+    /// Whether the last line left its input open.
+    pub unfinished: Cell<bool>,
+}
 
 impl<'a> Editing<'a> {
     pub fn new(target: &'a RefCell<Target>) -> Self {
-        Self(target)
+        Self { target, unfinished: Cell::new(false) }
     }
 
     /// Those that fit the step, and that can be typed between quotes as they are.
@@ -33,7 +37,7 @@ impl<'a> Editing<'a> {
             "has" => &[VertexLabel, EdgeLabel, Key],
             _ => &[Key],
         };
-        let mut target = self.0.borrow_mut();
+        let mut target = self.target.borrow_mut();
         let of_kind = |&kind| Handle::current().block_on(tokio::time::timeout(PATIENCE, target.names(kind))).ok()?.ok();
         let is_plain = |name: &String| !name.contains(|it: char| it == quote || it == '\\' || it.is_control());
         kinds.iter().filter_map(of_kind).flatten().filter(is_plain).collect()
@@ -68,7 +72,8 @@ impl Completer for Editing<'_> {
 
 impl Validator for Editing<'_> {
     fn validate(&self, context: &mut ValidationContext) -> rustyline::Result<ValidationResult> {
-        Ok(if is_whole(context.input()) { ValidationResult::Valid(None) } else { ValidationResult::Incomplete })
+        self.unfinished.set(!is_whole(context.input()));
+        Ok(if self.unfinished.get() { ValidationResult::Incomplete } else { ValidationResult::Valid(None) })
     }
 }
 

@@ -12,6 +12,7 @@ use std::time::Instant;
 
 use anyhow::{Result, bail};
 use clap::ValueEnum;
+use futures::FutureExt;
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Config, Editor};
@@ -63,9 +64,13 @@ fn converse(target: &RefCell<Target>) -> Result<()> {
     _ = history.as_ref().map(|file| editor.load_history(file));
     let mut format = Format::Table;
     loop {
+        let interrupted = interruption(interactive);
         let input = match editor.readline("gremlin> ") {
             Ok(input) => input,
             Err(ReadlineError::Interrupted) => continue,
+            Err(ReadlineError::Eof) if !interactive && editor.helper().is_some_and(|it| it.unfinished.get()) => {
+                bail!("the input ends within a bracket or a quote, or after a dot, so its last part was not run")
+            }
             Err(ReadlineError::Eof) => return Ok(()),
             Err(error) => return Err(error.into()),
         };
@@ -80,7 +85,7 @@ fn converse(target: &RefCell<Target>) -> Result<()> {
             }
             [":format", name] if Format::from_str(name, true).map(|chosen| format = chosen).is_ok() => Ok(()),
             [command, ..] if command.starts_with(':') => Err(anyhow::anyhow!("no such command; :help lists them")),
-            _ => evaluate(&mut target.borrow_mut(), &input, format, interactive),
+            _ => evaluate(&mut target.borrow_mut(), &input, format, interactive, interrupted),
         };
         match outcome {
             Err(error) if interactive => tell(format_args!("error: {}", explain(&error))),
@@ -90,12 +95,20 @@ fn converse(target: &RefCell<Target>) -> Result<()> {
     }
 }
 
-fn evaluate(target: &mut Target, script: &str, format: Format, timed: bool) -> Result<()> {
+/// Listens from now on, so that no Ctrl-C falls between the editor and the query.
+/// Without a terminal, Ctrl-C ends the process as usual.
+fn interruption(interactive: bool) -> impl Future<Output = io::Result<()>> {
+    let mut signal = Box::pin(tokio::signal::ctrl_c());
+    let listens = interactive && signal.as_mut().now_or_never().is_none();
+    async move { if listens { signal.await } else { std::future::pending().await } }
+}
+
+fn evaluate(target: &mut Target, script: &str, format: Format, timed: bool, interrupted: impl Future) -> Result<()> {
     let (start, mut printer) = (Instant::now(), Printer::new(BufWriter::new(io::stdout()), format));
     let finished = Handle::current().block_on(async {
         tokio::select! {
             biased;
-            _ = tokio::signal::ctrl_c(), if timed => anyhow::Ok(false),
+            _ = interrupted => anyhow::Ok(false),
             outcome = target.run(script, |batch| printer.print_batch(batch)) => outcome.map(|()| true),
         }
     })?;

@@ -27,7 +27,7 @@ impl Target {
         if let Some(mut client) = remote.connect().await? {
             (client.session, client.timeout_seconds) = (Some(Uuid::new_v4()), Some(timeout_seconds));
             // A wrong password or source should show before the first prompt.
-            client.run("''", |_| Ok(())).await?;
+            client.list("''", Value::Null).await?;
             return Ok(Self::Remote(Box::new(client)));
         }
         if let Some(directory) = store.vacant_directory() {
@@ -75,13 +75,7 @@ impl Target {
             NameKind::EdgeLabel => format!("g.{edges}.label().dedup()"),
             NameKind::Key => format!("g.union({vertices}, {edges}).properties().key().dedup()"),
         };
-        let mut names = Vec::new();
-        let gather = |batch: &[(Value, u64)]| {
-            names.extend(batch.iter().map(|(name, _)| name.to_string()));
-            Ok(())
-        };
-        client.run(&query, gather).await?;
-        Ok(names)
+        Ok(client.list(&query, Value::Null).await?.iter().map(Value::to_string).collect())
     }
 
     pub async fn close(self) -> Result<()> {
