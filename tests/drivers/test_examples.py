@@ -30,3 +30,12 @@ def test_agent_memory_recalls_only_one_users_valid_facts(yanus):
 @pytest.mark.parametrize("check", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]])
 def test_examples_are_clean(check):
     python("-m", *check, ".")
+
+
+# The benchmark's own libraries are large, and are installed only when it runs.
+@pytest.mark.parametrize(
+    "check",
+    [["ruff", "check"], ["ruff", "format", "--check"], ["mypy", "--ignore-missing-imports", "--no-warn-return-any"]],
+)
+def test_benchmark_scripts_are_clean(check):
+    python("-m", *check, str(EXAMPLES.with_name("xtask") / "peers" / "vectors"))
