@@ -36,7 +36,7 @@ pub struct Options {
 
 /// The Gherkin part of `cargo xtask tck`, on the backends that its command line names. Its filter picks store cases.
 pub fn run_for_tck() -> Result<()> {
-    let options = Options::try_parse_from(std::env::args_os().skip(1))?;
+    let options = Options::try_parse_from(std::env::args_os().skip(1).filter(|argument| argument != "--long"))?;
     if options.filter.is_empty() { run(&options) } else { Ok(()) }
 }
 

@@ -1,5 +1,7 @@
 //! `cargo xtask compare`: the same questions about air routes, put to Yanus and to TinkerGraph.
 
+mod generated;
+
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -22,10 +24,16 @@ pub struct Options {
     /// Also show the queries that agree
     #[arg(long)]
     verbose: bool,
+    /// Compare on this many generated graphs instead
+    #[arg(long, value_name = "N", conflicts_with_all = ["filter", "verbose"])]
+    seeds: Option<u64>,
 }
 
 #[tokio::main]
 pub async fn run(options: Options) -> Result<()> {
+    if let Some(seeds) = options.seeds {
+        return generated::run(seeds).await;
+    }
     let named = std::env::var_os("YANUS_AIR_ROUTES").map(PathBuf::from);
     let folder = named.clone().unwrap_or_else(|| crate::root().join("../shared/data/air-routes"));
     if !folder.exists() {

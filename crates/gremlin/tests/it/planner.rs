@@ -4,26 +4,20 @@ use fastrand::Rng;
 use yanus_graph::schema::{Index, IndexOn};
 use yanus_graph_codec::{Direction, Value};
 use yanus_gremlin::{Rewrites, run};
+use yanus_tck::generate::{CHANGES, INDEXES, SHAPES, expand};
 
 use crate::support::{Db, Kind, bytecode, shown};
 
-fn indexes() -> [Index; 7] {
-    let of_vertex = |label: &str, direction| IndexOn::EdgesOfVertex { label: label.into(), direction };
-    [
-        Index::vertices("n", ["n"]),
-        Index::vertices("s_n", ["s", "n"]),
-        Index::vertices("mixed", ["mixed"]),
-        Index::new("b_s", IndexOn::Vertices { label: Some("b".into()) }, ["s"]),
-        Index::new("w", IndexOn::Edges { label: None }, ["w"]),
-        Index::new("x_w", of_vertex("x", Direction::Both), ["w"]),
-        Index::new("y_w", of_vertex("y", Direction::Out), ["w", "n"]),
-    ]
+async fn create_indexes(db: &Db) {
+    for index in INDEXES {
+        db.values(&format!("g.call('yanus.createIndex', [{index}])")).await.unwrap();
+    }
 }
 
 #[tokio::test]
 async fn the_planner_picks_the_narrowest_index() {
     let db = Db::random(Kind::Cached, 1, 20, 2).await;
-    db.declare(indexes()).await.unwrap();
+    create_indexes(&db).await;
     for (query, expected) in [
         ("V().has('n', within(1, 2))", "V: index n (lookup)"),
         ("V().has('n', 1).has('s', 's1')", "V: index s_n (lookup)"),
@@ -74,7 +68,7 @@ async fn indexes_and_counts_read_little() {
 #[tokio::test]
 async fn a_profile_names_the_index_and_counts_rows_and_round_trips() {
     let db = Db::random(Kind::Remote, 1, 100, 2).await;
-    db.declare(indexes()).await.unwrap();
+    create_indexes(&db).await;
     let (matches, get) = (db.count("g.V().has('n', 1).count()").await, |value: &Value, key: &str| {
         yanus_graph_codec::Map::try_from(value.clone()).unwrap()[&Value::from(key)].clone()
     });
@@ -117,88 +111,6 @@ async fn counts_follow_every_change_and_survive_folding() {
     }
 }
 
-/// Shapes on which optimizers are known to go wrong. Each `?` is a random filter.
-const SHAPES: &[&str] = &[
-    "V().?",
-    "V().?.?",
-    "V().hasLabel('b').?",
-    "V().or(?, ?).or(?, ?)",
-    "V().hasId(1, 2, 3, 4, 5).or(?, ?)",
-    "V().or(?, ?.?).as('v').out().select('v')",
-    "V().or(?, and(?, ?))",
-    "V().has('missing', neq(1))",
-    "V().?.limit(3).count()",
-    "V().?.limit(2)",
-    "V().hasId(1).limit(0)",
-    "V().?.range(1, -1)",
-    "V().order().by('n').limit(4)",
-    "V().?.order().by('n', desc).limit(2)",
-    "V().has('s', 's1').order().by('n').by('mixed').limit(2)",
-    "V().order().by('mixed', desc).range(1, 4)",
-    "V().order().by('missing').limit(1)",
-    "V().where(out().?.count().is(gt(0).and(lt(2)).or(eq(3))))",
-    "V(1, 2).V().?",
-    "V().not(?)",
-    "V().?.count()",
-    "V().?.groupCount().by(label)",
-    "V().hasLabel('a').count()",
-    "E().!",
-    "E().hasLabel('x').!.!",
-    "E().order().by('w', desc).limit(3)",
-    "V().outE('x').!",
-    "V().bothE('x').or(!, !).otherV()",
-    "V().outE('y').!.has('n', gt(0))",
-    "V().local(outE('x', 'y').order().by('w', desc).limit(1))",
-    "V(1, 2, 3).inE('x').!.order().by('w').limit(2)",
-    "V().?.outE('y').!.count()",
-];
-
-const CHANGES: &[&str] = &[
-    "V(#).property('n', #)",
-    "V(#).property(list, 'mixed', #L).property(list, 'mixed', 'text')",
-    "V(#).properties('s').drop()",
-    "V(#).drop()",
-    "V(#).outE().property('w', #.5)",
-    "V(#).outE('y').property('n', #)",
-    "V(#).inE().properties().drop()",
-    "addV('b').property(id, 10#).property('s', 's1')",
-];
-
-fn filter(random: &mut Rng, keys: &[&str]) -> String {
-    let key = keys[random.usize(..keys.len())];
-    let mut value = || match (key, random.u8(..8)) {
-        ("s", _) => format!("'s{}'", random.u8(..5)),
-        (_, 0) => ["'text'", "NaN", "null", "2.5", "-0.0"][random.usize(..5)].to_owned(),
-        _ => format!("{}{}", random.u8(..6), ["", "L", "b", ".0", "m", "n"][random.usize(..6)]),
-    };
-    let (a, b) = (value(), value());
-    let tests = [
-        "A",
-        "A",
-        "neq(A)",
-        "lt(A)",
-        "lte(A)",
-        "gt(A)",
-        "gte(A)",
-        "within(A, B)",
-        "between(A, B)",
-        "outside(A, B)",
-        "gt(A).or(eq(B))",
-        "startingWith('s')",
-    ];
-    format!("has('{key}', {})", tests[random.usize(..tests.len())].replace('A', &a).replace('B', &b))
-}
-
-fn expand(template: &str, random: &mut Rng) -> String {
-    let piece = |symbol| match symbol {
-        '?' => filter(random, &["n", "n", "s", "mixed"]),
-        '!' => filter(random, &["w"]),
-        '#' => random.u8(..9).to_string(),
-        plain => plain.to_string(),
-    };
-    format!("g.{}", template.chars().map(piece).collect::<String>())
-}
-
 /// `YANUS_TEST_SEEDS` makes a run longer.
 #[tokio::test]
 async fn answers_are_the_same_with_and_without_indexes_rewrites_and_commits() {
@@ -207,14 +119,14 @@ async fn answers_are_the_same_with_and_without_indexes_rewrites_and_commits() {
         let (random, kind) = (&mut Rng::with_seed(seed), [Kind::Cached, Kind::Remote][seed as usize % 2]);
         let (plain, db) =
             (Db::random(kind, seed, 16, 3).await.with(4096, Rewrites::empty()), Db::random(kind, seed, 16, 3).await);
-        db.declare(indexes()).await.unwrap();
+        create_indexes(&db).await;
         let mut pending = db.graph.write().await.unwrap();
         for change in CHANGES.iter().map(|change| expand(change, random)) {
             plain.values(&change).await.unwrap();
             run(&mut pending, &bytecode(&change), &db.options).await.unwrap();
         }
         let mut cases = Vec::new();
-        for query in SHAPES.iter().chain(SHAPES).map(|shape| expand(shape, random)) {
+        for query in SHAPES.iter().chain(SHAPES).map(|(shape, _)| expand(shape, random)) {
             let expected = plain.show(&query).await;
             let got = shown(async { run(&mut pending, &bytecode(&query), &db.options).await?.to_vec().await }.await);
             assert_eq!(got, expected, "seed {seed}, pending: {query}");

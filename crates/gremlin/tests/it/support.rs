@@ -11,6 +11,7 @@ use yanus_graph_codec::{Id, Value};
 use yanus_gremlin::{Options, Result, Rewrites, submit};
 use yanus_gremlin_lang::{Parameters, parse};
 use yanus_kv_spi::CountingBackend;
+use yanus_tck::generate::{Edge, RandomGraph, Vertex};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -69,24 +70,20 @@ impl Db {
         Self { graph, backend, options: Options::default() }
     }
 
-    /// Vertices with ids from 0, labelled `a` or `b`, and `degree` edges labelled `x` or `y` out of each. Some lack
-    /// `n`, `s` is text, and `mixed` is a number on most and text on the rest.
     pub async fn random(kind: Kind, seed: u64, vertices: i64, degree: usize) -> Self {
-        let (db, mut random) = (Self::empty(kind).await, fastrand::Rng::with_seed(seed));
+        let (db, graph) = (Self::empty(kind).await, RandomGraph::new(seed, vertices as usize, degree));
         let mut txn = db.graph.write().await.unwrap();
         let mut made = Vec::new();
-        for id in 0..vertices {
-            let vertex = txn.add_vertex(["a", "b"][random.usize(..2)], Some(Id::Long(id))).await.unwrap();
-            let n = if random.u8(..5) == 0 { Value::Null } else { random.i32(0..6).into() };
-            let mixed = if random.u8(..6) == 0 { "text".into() } else { Value::from(random.i64(0..4)) };
-            for (key, value) in [("n", n), ("s", format!("s{}", random.u8(..4)).into()), ("mixed", mixed)] {
+        for (id, Vertex { label, n, s, mixed }) in (0..).zip(graph.vertices) {
+            let vertex = txn.add_vertex(label, Some(Id::Long(id))).await.unwrap();
+            let (n, mixed) = (n.map_or(Value::Null, Value::from), mixed.map_or("text".into(), Value::from));
+            for (key, value) in [("n", n), ("s", s.into()), ("mixed", mixed)] {
                 txn.set_vertex_property(vertex, NewProperty::single(key, value)).await.unwrap();
             }
             made.push(vertex);
         }
-        for (id, &from) in made.iter().cycle().take(made.len() * degree).enumerate() {
-            let (label, to) = (["x", "y"][random.usize(..2)], made[random.usize(..made.len())]);
-            txn.add_edge(from, label, to, Some(Id::Long(id as i64)), &[("w", random.i32(0..4).into())]).await.unwrap();
+        for (id, Edge { label, from, to, w }) in (0..).zip(graph.edges) {
+            txn.add_edge(made[from], label, made[to], Some(Id::Long(id)), &[("w", w.into())]).await.unwrap();
         }
         txn.commit().await.unwrap();
         db

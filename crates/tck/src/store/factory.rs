@@ -6,6 +6,9 @@ use anyhow::Result;
 use async_trait::async_trait;
 use yanus_kv_spi::Backend;
 
+/// The name of a mode whose commits are not atomic.
+pub const BATCH_LOADING: &str = "batch-loading";
+
 /// Makes a fresh place for data for each case.
 #[async_trait]
 pub trait BackendFactory: Send + Sync {

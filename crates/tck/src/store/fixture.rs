@@ -55,8 +55,12 @@ impl Fixture {
         if self.backend().features().remote { self.open_another().await } else { Ok(self.backend()) }
     }
 
+    pub fn is_durable(&self) -> bool {
+        self.storage.is_durable()
+    }
+
     pub async fn reopen(&self) -> Result<()> {
-        ensure!(self.storage.is_durable(), Skip("keeps nothing once closed"));
+        ensure!(self.is_durable(), Skip("keeps nothing once closed"));
         self.close().await?;
         self.open_another().await.map(drop)
     }

@@ -8,9 +8,7 @@ use yanus_kv_spi::Backend;
 use yanus_ydb_backend::{Auth, ReadMode, YdbBackend, YdbOptions};
 use yanus_ydb_double::Double;
 
-use super::{BackendFactory, Storage};
-
-const BATCH_LOADING: &str = "batch-loading";
+use super::{BATCH_LOADING, BackendFactory, Storage};
 
 /// Gives each case a directory of its own, and drops its tables afterwards.
 pub struct Ydb {

@@ -2,4 +2,6 @@
 
 #[cfg(feature = "gherkin")]
 mod gherkin;
+#[cfg(feature = "traversal")]
+mod graph;
 mod store;
