@@ -51,9 +51,12 @@ impl Criteria {
     /// Takes the rows and adds their keys, leaving out those that lack one. An error leaves the rows as they were.
     async fn keyed(&self, run: &mut Run<'_>, scope: &Scope, rows: &mut Batch) -> Result<Vec<Keyed>> {
         let mut columns = Vec::with_capacity(self.all().len());
+        // A later key is not asked of a row that lacks an earlier one, where it might fail.
+        let mut remaining: Option<Batch> = None;
         for (by, _) in self.all() {
+            let asked = remaining.as_ref().unwrap_or(&*rows);
             let (present, mut keys): (Vec<bool>, Vec<Value>) = by
-                .evaluate(run, scope, rows)
+                .evaluate(run, scope, asked)
                 .await?
                 .into_iter()
                 .map(|key| (key.is_some(), key.unwrap_or_default()))
@@ -65,17 +68,13 @@ impl Criteria {
                     *key = token.name().into();
                 }
             }
-            columns.push(present.into_iter().zip(keys));
+            if columns.len() + 1 < self.all().len() && present.contains(&false) {
+                let with_key = asked.iter().zip(&present).filter(|(_, present)| **present);
+                remaining = Some(with_key.map(|(row, _)| row.clone()).collect());
+            }
+            columns.push(present.into_iter().zip(keys).map(|(present, key)| present.then_some(key)));
         }
-        let with_keys = |row| {
-            let mut complete = true;
-            let keys = columns
-                .iter_mut()
-                .filter_map(Iterator::next)
-                .map(|(present, key)| (complete &= present, key).1)
-                .collect();
-            complete.then_some((keys, row))
-        };
+        let with_keys = |row| Some((columns.iter_mut().map(|column| column.next()?).collect::<Option<_>>()?, row));
         Ok(std::mem::take(rows).into_iter().filter_map(with_keys).collect())
     }
 

@@ -143,3 +143,16 @@ async fn answers_are_the_same_with_and_without_indexes_rewrites_and_commits() {
     }
     assert!(indexed > asked / 2, "only {indexed} of {asked} queries used an index");
 }
+
+#[tokio::test]
+async fn a_later_sort_key_is_not_asked_of_what_lacks_an_earlier_one() {
+    let db = Db::empty(Kind::Cached).await;
+    db.expect(&[
+        ("g.addV().property(id, 1).property(list, 'b', 1).property(list, 'b', 2)", "[v[1]]"),
+        ("g.addV().property(id, 2).property('a', 1).property('b', 2)", "[v[2]]"),
+        ("g.addV().property(id, 3).property('a', 1)", "[v[3]]"),
+        ("g.addV().property(id, 4).property('a', 1).property('b', 1)", "[v[4]]"),
+        ("g.V().order().by('a').by('b').by(id)", "[v[4], v[2]]"),
+    ])
+    .await;
+}
