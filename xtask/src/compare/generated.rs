@@ -54,9 +54,10 @@ pub async fn run(seeds: u64) -> Result<()> {
     Ok(())
 }
 
-/// The same question, put so that it avoids two faults of TinkerGraph's: its CountStrategy changes the answer of
-/// `count().is()` with joined predicates, and a text predicate throws a ClassCastException on a number.
+/// The same question, put so that it avoids TinkerGraph's faults. CountStrategy changes the answer of `count().is()`
+/// with joined predicates. TinkerGraphStepStrategy lets each half of `between` match another value of a list. A text
+/// predicate throws a ClassCastException on a number.
 fn for_peer(query: &str) -> String {
-    let query = query.replacen("g.", "g.withoutStrategies(CountStrategy).", 1);
+    let query = query.replacen("g.", "g.withoutStrategies(CountStrategy, TinkerGraphStepStrategy).", 1);
     query.replace("startingWith('s')", "typeOf(GType.STRING).and(startingWith('s'))")
 }
