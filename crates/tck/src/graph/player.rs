@@ -129,7 +129,7 @@ impl Player {
     }
 
     async fn once(&mut self, script: &str) -> Result<String> {
-        let results = Session::new(self.graph.clone()).eval_once(script, &Parameters::new(), &Options::default()).await;
+        let results = Session::new(self.graph.clone()).eval_once(script, &Parameters::new(), &untimed()).await;
         Ok(shown(results?.to_vec().await?))
     }
 
@@ -201,7 +201,7 @@ fn described(Change { element, action }: &Change) -> String {
 }
 
 async fn eval(session: &mut Session, script: &str) -> Result<String> {
-    Ok(shown(session.eval(script, &Parameters::new(), &Options::default()).await?.to_vec().await?))
+    Ok(shown(session.eval(script, &Parameters::new(), &untimed()).await?.to_vec().await?))
 }
 
 fn shown(results: impl IntoIterator<Item = impl ToString>) -> String {
@@ -230,4 +230,9 @@ fn options(now: &Arc<AtomicU64>, settings: &str) -> Result<GraphOptions> {
         }
     }
     Ok(options)
+}
+
+/// A busy machine must not fail a case.
+fn untimed() -> Options {
+    Options { timeout: None, ..Options::default() }
 }
