@@ -45,7 +45,8 @@ impl Graph {
     pub async fn changes(&self, from: impl Into<Start>) -> Result<ChangeReader> {
         let from = from.into();
         self.latest_rules().await?.stored.change_log.ok_or(GraphError::ChangeLogOff)?;
-        if from == Start::Now {
+        // A position may belong to a commit that was acknowledged and still waits for its number.
+        if from != Start::Oldest {
             self.sequence_all().await?;
         }
         let mut reader = ChangeReader { graph: self.clone(), position: 0, fetched: VecDeque::new() };

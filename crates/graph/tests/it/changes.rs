@@ -137,6 +137,16 @@ async fn changes_are_told_in_users_terms() {
     assert_eq!(told(&graph, Start::Oldest).await, expected);
 }
 
+#[tokio::test]
+async fn the_position_of_an_acknowledged_commit_is_held_at_once() {
+    let graph = logging().await;
+    for position in 1..20 {
+        add(&graph, &position.to_string()).await;
+        assert_eq!(told(&graph, position + 1).await, [""; 0]);
+        assert_eq!(told(&graph, position).await, [format!("v:{position} Added")]);
+    }
+}
+
 /// Adds one to a counter, and a vertex in the same commit.
 async fn count_up(txn: &mut Transaction, counter: &str, mark: Id) -> Result<()> {
     let (vertex, key) = (find(txn, counter).await?, KeyId(txn.name_id(NameKind::Key, "n").await?.unwrap()));
