@@ -2,19 +2,16 @@
 
 use yanus_graph::schema::VectorMapping;
 
+use super::Settings;
 use super::source::Origin;
-use super::{BackendKind, Settings};
 
 const YDB_ENGINE: &str = "ydb";
 const YDB_PROVIDER: &str = "org.janusgraph.diskstorage.ydb.index.YdbIndexProvider";
 
 impl Settings {
     pub(super) fn index_notices(&self) -> impl Iterator<Item = String> {
-        let elsewhere = self.backend != Some(BackendKind::Ydb);
-        let idle = self.index_backends.iter().filter(move |(_, backend)| elsewhere && backend.engine.is_some());
-        idle.map(|(name, _)| {
-            format!("index.{name}.backend is YDB's and the graph is not, so the built-in index is used")
-        })
+        let idle = self.index_backends.iter().filter(|(_, backend)| backend.engine.is_some());
+        idle.map(|(name, _)| format!("index.{name}.backend is YDB's vector index, for which the built-in one is used"))
     }
 
     /// Takes the key if it is one of these that has an effect.
