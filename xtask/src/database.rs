@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use tempfile::TempDir;
-use yanus::{Graph, LoadOptions};
+use yanus::{Graph, LoadOptions, Settings};
 
 pub struct Database {
     pub graph: Graph,
@@ -15,9 +15,13 @@ pub struct Database {
 }
 
 impl Database {
-    pub async fn load(vertices: &Path, edges: &Path) -> Result<Self> {
+    pub async fn load(vertices: &Path, edges: &Path, cache_size: Option<&str>) -> Result<Self> {
         let directory = scratch()?;
-        let graph = Graph::open(directory.path()).await?;
+        let mut settings = Settings::embedded(directory.path());
+        if let Some(size) = cache_size {
+            settings.set("cache.size", size)?;
+        }
+        let graph = Graph::open_with(&settings).await?;
         let started = Instant::now();
         graph.load_csv([vertices, edges], LoadOptions::default()).await?;
         Ok(Self { graph, load_time: started.elapsed(), _directory: directory })

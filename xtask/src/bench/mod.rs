@@ -58,7 +58,7 @@ async fn measure(options: Options) -> Result<()> {
         println!("This is a debug build: its times mean nothing.");
     }
 
-    let database = Database::load(&vertices, &edges).await?;
+    let database = Database::load(&vertices, &edges, None).await?;
     println!("load from CSV: Yanus {:.2?}, to disk", database.load_time);
     let started = Instant::now();
     database.graph.change_schema(&[Index::vertices("by_name", ["name"]).into()]).await?;

@@ -24,8 +24,11 @@ pub struct Options {
     /// Also show the queries that agree
     #[arg(long)]
     verbose: bool,
+    /// The setting cache.size, such as 1MB
+    #[arg(long, value_name = "SIZE")]
+    cache_size: Option<String>,
     /// Compare on this many generated graphs instead
-    #[arg(long, value_name = "N", conflicts_with_all = ["filter", "verbose"])]
+    #[arg(long, value_name = "N", conflicts_with_all = ["filter", "verbose", "cache_size"])]
     seeds: Option<u64>,
 }
 
@@ -47,7 +50,7 @@ pub async fn run(options: Options) -> Result<()> {
     let (vertices, edges) = (folder.join("nodes.csv"), folder.join("edges.csv"));
     let mut peer = TinkerGraph::start()?;
     peer.load(&vertices, &edges)?;
-    let database = Database::load(&vertices, &edges).await?;
+    let database = Database::load(&vertices, &edges, options.cache_size.as_deref()).await?;
 
     let mut differing = 0;
     for text in &selected {
