@@ -34,10 +34,11 @@ pub struct Options {
     verbose: bool,
 }
 
-/// The Gherkin part of `cargo xtask tck`, on the backends that its command line names. Its filter picks store cases.
-pub fn run_for_tck() -> Result<()> {
-    let options = Options::try_parse_from(std::env::args_os().skip(1).filter(|argument| argument != "--long"))?;
-    if options.filter.is_empty() { run(&options) } else { Ok(()) }
+impl Options {
+    /// The whole suite on these backends.
+    pub fn on(backend: Vec<Backend>) -> Options {
+        Options { backend, ..Options::parse_from(["gherkin"]) }
+    }
 }
 
 #[tokio::main]

@@ -49,7 +49,7 @@ fn main() -> anyhow::Result<()> {
         Task::Gherkin(options) => gherkin::run(&options),
         Task::Layers(options) => layers::run(&options),
         Task::Ci => std::process::exit(Command::new(root().join(".ci/run")).status()?.code().unwrap_or(1)),
-        Task::Tck(options) => tck::run(&options).and_then(|()| gherkin::run_for_tck()),
+        Task::Tck(options) => tck::run(&options),
         Task::Vectors(options) => vectors::run(&options),
         Task::YdbSdk(options) => ydb_sdk::run(&options),
     }

@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use yanus_tck::{graph, store};
 
 use crate::backend::{self, Backend};
+use crate::gherkin;
 
 /// Runs the conformance suites.
 #[derive(clap::Args)]
@@ -19,8 +20,13 @@ pub struct Options {
     long: bool,
 }
 
+pub fn run(options: &Options) -> Result<()> {
+    run_cases(options)?;
+    if options.filter.is_empty() { gherkin::run(&gherkin::Options::on(options.backend.clone())) } else { Ok(()) }
+}
+
 #[tokio::main]
-pub async fn run(options: &Options) -> Result<()> {
+async fn run_cases(options: &Options) -> Result<()> {
     let mut reports = Vec::new();
     for factory in backend::factories(&options.backend)? {
         let mut report = store::run(&*factory, &options.filter).await;
