@@ -68,6 +68,10 @@ impl<W: Write> Printer<W> {
             Some(Value::Map(map)) if self.format == Format::Table && map.len() > WIDEST_LONE_MAP => {
                 map.iter().try_for_each(|(key, value)| self.sheet.add(key_and_value(key.clone(), value), 1))?;
             }
+            // Such as what `explain()` or `printSchema()` says.
+            Some(Value::String(text)) if self.format == Format::Table => {
+                text.split('\n').try_for_each(|line| self.sheet.add(cells(&line.into()), 1))?;
+            }
             Some(value) => self.sheet.add(cells(value), 1)?,
             None => {}
         }

@@ -26,6 +26,13 @@ fn a_table_escapes_what_a_terminal_would_act_on() {
 }
 
 #[test]
+fn only_a_lone_text_keeps_its_lines() {
+    let shell = Shell::with_sample();
+    assert_eq!(shell.query("table", r"g.inject('a\n\nb\r')"), "a\n\nb\\r\n");
+    assert_eq!(shell.query("table", r"g.inject('a\nb', 'c')"), "a\\nb\nc\n");
+}
+
+#[test]
 fn json_is_one_value_on_each_line() {
     let shell = Shell::with_sample();
     let repeated = shell.query("json", "g.V('phobos', 'deimos').out().barrier().valueMap('name')");
