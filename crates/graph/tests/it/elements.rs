@@ -69,6 +69,8 @@ async fn an_overlong_id_is_refused_and_finds_nothing() {
 
 #[tokio::test]
 async fn a_supernode_is_paged_in_order_and_never_scanned_for_one_edge() {
+    // A random draw at each commit can start tidying, whose reads would be counted too.
+    fastrand::seed(1);
     for backend in [backend().await, backend().await.remote().sharded().short_pages(700)] {
         let backend = Arc::new(backend);
         let graph = open(&backend).await;

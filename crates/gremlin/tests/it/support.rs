@@ -55,6 +55,8 @@ impl Db {
     }
 
     pub async fn with_options(kind: Kind, options: GraphOptions) -> Self {
+        // A random draw at each commit can start tidying, whose reads would be counted too.
+        fastrand::seed(1);
         let counting = CountingBackend::new(EmbeddedBackend::in_memory().await.unwrap());
         let backend = Arc::new(match kind {
             Kind::Remote => counting.remote().sharded(),

@@ -33,6 +33,8 @@ async fn count(graph: &Graph, traversal: &str) -> i64 {
 
 #[tokio::test]
 async fn k_hops_take_at_most_k_plus_two_queries() {
+    // A random draw at each commit can start tidying, whose reads would be counted too.
+    fastrand::seed(1);
     let double = double();
     // A tree in which vertex 0 has 5 children, 25 grandchildren, and so on to 625.
     load(&open(&double, "").await, 781, (1..781).map(|child| ((child - 1) / 5, child))).await;
@@ -57,6 +59,8 @@ async fn k_hops_take_at_most_k_plus_two_queries() {
 
 #[tokio::test]
 async fn a_frontier_of_ten_thousand_takes_at_most_fifteen_queries() {
+    // A random draw at each commit can start tidying, whose reads would be counted too.
+    fastrand::seed(1);
     let double = double();
     let graph = open(&double, "").await;
     let spokes = (1..=10_000).map(|spoke| (0, spoke));
@@ -84,6 +88,8 @@ async fn sequential_ids_spread_evenly_over_presplit_shards() {
 
 #[tokio::test]
 async fn a_serializable_commit_is_one_query() {
+    // A random draw at each commit can start tidying, whose reads would be counted too.
+    fastrand::seed(1);
     let double = double();
     let graph = open(&double, "").await;
     load(&graph, 100, (1..100).map(|id| (0, id))).await;

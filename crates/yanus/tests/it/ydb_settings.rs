@@ -34,6 +34,8 @@ async fn failure(double: &Double, keys: &str) -> String {
 
 /// A hub with an edge to each of 60 vertices.
 async fn star(double: &Double, keys: &str) -> Graph {
+    // A random draw at each commit can start tidying, whose reads would be counted too.
+    fastrand::seed(1);
     let graph = open(double, keys).await;
     let spokes = "repeat(addV().addE('a').from('hub').select('hub')).times(60)";
     graph.query(format!("g.addV().property(T.id, 0).as('hub').{spokes}")).await.unwrap();
