@@ -149,14 +149,7 @@ impl Log {
         let columns = ByteRange::between(self.message_address(from).column, vec![MESSAGE + 1]);
         let slice =
             Slice { per_key_limit: Some(limit), ..Slice::new(self.store, Keys::one(self.name.clone()), columns) };
-        let mut read = Read::new(vec![slice]);
-        loop {
-            let page = transaction.read(&read).await?;
-            if page.next.is_none() || !page.cells.is_empty() {
-                return page.cells.iter().map(decode_message).collect();
-            }
-            read.resume = page.next;
-        }
+        transaction.read_first(Read::new(vec![slice])).await?.iter().map(decode_message).collect()
     }
 
     /// A binary search, since times never fall.

@@ -69,12 +69,6 @@ impl Upkeep<'_> {
 
 /// Up to `rows` cells, and none only if there are none.
 async fn first_cells(transaction: &mut Transaction, slice: Slice, rows: usize) -> Result<Vec<Cell>> {
-    let mut read = Read { limit: PageLimit { rows, ..PageLimit::default() }, ..Read::new(vec![slice]) };
-    loop {
-        let page = transaction.read(&read).await?;
-        if !page.cells.is_empty() || page.next.is_none() {
-            return Ok(page.cells);
-        }
-        read.resume = page.next;
-    }
+    let read = Read { limit: PageLimit { rows, ..PageLimit::default() }, ..Read::new(vec![slice]) };
+    Ok(transaction.read_first(read).await?)
 }

@@ -69,6 +69,17 @@ impl Transaction {
         Ok(remainder.restore(self.buffer.overlay(&remainder.read, committed)))
     }
 
+    /// The first page that has cells. A page can be empty with more to come; this is empty only if the read is.
+    pub async fn read_first(&mut self, mut read: Read) -> Result<Vec<Cell>> {
+        loop {
+            let page = self.read(&read).await?;
+            if !page.cells.is_empty() || page.next.is_none() {
+                return Ok(page.cells);
+            }
+            read.resume = page.next;
+        }
+    }
+
     /// Every page of a read.
     pub async fn read_all(&mut self, mut read: Read) -> Result<Vec<Cell>> {
         let Page { mut cells, mut next } = self.read(&read).await?;
